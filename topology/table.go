@@ -17,11 +17,11 @@ type Table struct {
 	decoder    *recordDecoder
 	keyColumns []*column.Vector
 	rows       map[string][]byte
-	// primaryKeys lets a tombstone find its row when the primary key is not all
-	// in the record's key. It is nil when it is.
-	primaryKeys map[string]string
-	key, row    []byte
-	size        int
+	// These pair each row's primary key with the key of the record that wrote it, so that a
+	// tombstone finds its row. They are nil when the primary key is all in the record's key.
+	primaryKeys, recordKeys map[string]string
+	key, row                []byte
+	size                    int
 }
 
 // NewTable returns an empty replica.
@@ -30,7 +30,7 @@ func NewTable(source *Source) *Table {
 	for _, position := range source.PrimaryKey {
 		t.keyColumns = append(t.keyColumns, t.decoder.columns[position])
 		if source.Columns[position].From != FromKey {
-			t.primaryKeys = map[string]string{}
+			t.primaryKeys, t.recordKeys = map[string]string{}, map[string]string{}
 		}
 	}
 	return t
@@ -42,7 +42,8 @@ func (t *Table) Size() int { return t.size }
 // Apply takes one partition's records in order, and returns how many it took:
 // all, unless it is blocked on the schema registry. It skips a bad record,
 // which the source's own task dead-letters.
-func (t *Table) Apply(records []Record) (taken int, blocked error) {
+func (t *Table) Apply(partition int, records []Record) (taken int, blocked error) {
+	t.decoder.partition = partition
 	for i := range records {
 		record := &records[i]
 		t.decoder.reset()
@@ -60,9 +61,7 @@ func (t *Table) apply(record *Record) {
 	t.key = column.AppendRow(t.key[:0], t.keyColumns, 0)
 	key := string(t.key)
 	if old, found := t.primaryKeys[string(record.Key)]; found && record.Key != nil {
-		// Compaction keeps one record for each key, so a replay would not see the old row either.
-		t.remove(old)
-		delete(t.primaryKeys, string(record.Key))
+		t.remove(old) // compaction keeps one record for each key, so a replay would not see the old row either
 	}
 	t.remove(key)
 	if record.Value == nil {
@@ -72,7 +71,9 @@ func (t *Table) apply(record *Record) {
 	t.rows[key] = slices.Clone(t.row)
 	t.size += len(key) + len(t.row) + tableEntryOverhead
 	if t.primaryKeys != nil && record.Key != nil {
-		t.primaryKeys[string(record.Key)] = key
+		recordKey := string(record.Key)
+		t.primaryKeys[recordKey], t.recordKeys[key] = key, recordKey
+		t.size += len(recordKey) + 2*tableEntryOverhead
 	}
 }
 
@@ -80,5 +81,10 @@ func (t *Table) remove(key string) {
 	if row, found := t.rows[key]; found {
 		delete(t.rows, key)
 		t.size -= len(key) + len(row) + tableEntryOverhead
+	}
+	if recordKey, found := t.recordKeys[key]; found {
+		delete(t.recordKeys, key)
+		delete(t.primaryKeys, recordKey)
+		t.size -= len(recordKey) + 2*tableEntryOverhead
 	}
 }

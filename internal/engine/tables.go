@@ -55,7 +55,7 @@ func (all tables) apply(log *slog.Logger) (moved bool, err error) {
 		loaded := len(t.streams) > 0
 		for partition, stream := range t.streams {
 			position := stream.Position()
-			if err := t.read(stream); is[*kafka.OutOfRangeError](err) {
+			if err := t.read(partition); is[*kafka.OutOfRangeError](err) {
 				return false, fmt.Errorf("table %q: %s; start again to load it afresh", source.Name, err.Error())
 			} else if err != nil {
 				return false, err
@@ -74,14 +74,15 @@ func (all tables) apply(log *slog.Logger) (moved bool, err error) {
 	return moved, nil
 }
 
-func (t *table) read(stream *kafka.Stream) error {
+func (t *table) read(partition int) error {
+	stream := t.streams[partition]
 	for began := time.Now(); time.Since(began) < timeSlice; {
 		records, err := stream.Peek()
 		if len(records) == 0 {
 			return err
 		}
 		var taken int
-		taken, t.blocked = t.replica.Apply(records)
+		taken, t.blocked = t.replica.Apply(partition, records)
 		if stream.Skip(taken); taken < len(records) {
 			break
 		}

@@ -131,7 +131,7 @@ func (w *World) Produce(sourceName string, partition int, record topology.Record
 	}
 	w.append(source.Topic, partition, record)
 	if table := w.deployment.Tables[sourceName]; table != nil {
-		_, _ = table.Apply([]topology.Record{record}) // no registry is in use, so it is never blocked
+		_, _ = table.Apply(partition, []topology.Record{record}) // no registry is in use, so it is never blocked
 	}
 }
 
