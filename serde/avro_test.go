@@ -182,7 +182,7 @@ func avroChecker(t testing.TB) func(*testing.T, []byte) bool {
 	goavro.MaxBlockCount = 1 << 12
 	t.Cleanup(func() { goavro.MaxBlockCount = limit })
 	path, codec := tempFile(t, "s.avsc", fuzzedAvro), must(goavro.NewCodec(fuzzedAvro))
-	all, last := avroProbe(path, must(serde.ColumnsOfAvro(fuzzedAvro))), avroProbe(path, fields("last", bigint))
+	all, last := avroProbe(path, must(must(serde.ParseAvro(fuzzedAvro)).Columns())), avroProbe(path, fields("last", bigint))
 	return func(t *testing.T, data []byte) bool {
 		native, rest, refusal := codec.NativeFromBinary(data)
 		err, lastErr := all.decode(data), last.decode(data)

@@ -15,7 +15,8 @@ type ReaderConfig struct {
 	Fields []column.Field // only those in use; there may be none
 	// SchemaFile makes Avro and Protobuf plain. Without it they are framed for Registry.
 	SchemaFile string
-	Message    string // Protobuf message in SchemaFile; default: the first
+	Message    string      // Protobuf message in SchemaFile; default: the first
+	AvroSchema *AvroSchema // in place of SchemaFile
 	Registry   *Registry
 	// Subject's latest schema gives defaults and aliases to records whose own
 	// schema lacks a column. The default is a subject that holds their schema.
@@ -56,8 +57,10 @@ func NewReader(config ReaderConfig) (*Reader, error) {
 		}
 	case config.Format != Avro && config.Format != Protobuf:
 		err = fmt.Errorf("unknown format %q; use json, avro, protobuf or raw", config.Format)
+	case config.AvroSchema != nil:
+		r.newDecoder, err = schema{avro: config.AvroSchema.parsed}.soleDecoders(record)
 	case config.SchemaFile != "":
-		r.newDecoder, err = plainDecoders(config, record)
+		r.newDecoder, err = fileDecoders(config, record)
 	case config.Registry == nil:
 		err = fmt.Errorf("format %s needs a schema; set schema_file, or schema_registry.url", config.Format)
 	default:
@@ -103,25 +106,31 @@ func (g *guard) Decode(data []byte, into []*column.Vector) error {
 	return g.format.Decode(data, into)
 }
 
-func plainDecoders(config ReaderConfig, record *cell.Column) (func() Decoder, error) {
-	s, err := schemaOfFile(config.Format, config.SchemaFile, config.Message)
-	if err != nil {
-		return nil, err
-	}
+// soleDecoders is for records that all have one schema, so a column that it lacks is a mistake.
+func (s schema) soleDecoders(record *cell.Column) (func() Decoder, error) {
 	p, err := s.resolve(schema{}, record)
 	if absent := record.Unseen(); err == nil && len(absent) > 0 {
 		err = absent[0].Errorf("the schema has no field %q%s", absent[0].Name, absent[0].Hint)
 	}
+	return p.newDecoder, err
+}
+
+func fileDecoders(config ReaderConfig, record *cell.Column) (func() Decoder, error) {
+	s, err := schemaOfFile(config.Format, config.SchemaFile, config.Message)
+	if err != nil {
+		return nil, err
+	}
+	newDecoder, err := s.soleDecoders(record)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", config.SchemaFile, err)
 	}
-	return func() Decoder { return plainDecoder{p.newDecoder()} }, nil
+	return func() Decoder { return fileDecoder{newDecoder()} }, nil
 }
 
-// plainDecoder names the usual cause of a failure with a schema file.
-type plainDecoder struct{ format Decoder }
+// fileDecoder names the usual cause of a failure with a schema file.
+type fileDecoder struct{ format Decoder }
 
-func (d plainDecoder) Decode(data []byte, into []*column.Vector) error {
+func (d fileDecoder) Decode(data []byte, into []*column.Vector) error {
 	err := d.format.Decode(data, into)
 	if err != nil && IsFramed(data) {
 		return fmt.Errorf("%w (it starts like a schema registry's frame: if so, remove schema_file and set schema_registry.url)", err)

@@ -58,15 +58,6 @@ func ColumnsOfFile(format Format, path, message string) ([]column.Field, error) 
 	return s.columns()
 }
 
-// ColumnsOfAvro returns the columns of an Avro schema, such as a container file's.
-func ColumnsOfAvro(text string) ([]column.Field, error) {
-	parsed, err := avrofmt.Parse(text)
-	if err != nil {
-		return nil, err
-	}
-	return schema{avro: parsed}.columns()
-}
-
 func schemaOfFile(format Format, path, message string) (s schema, err error) {
 	text, err := readText(path)
 	switch {

@@ -1,106 +1,114 @@
 package inputfile
 
 import (
+	"bufio"
+	"encoding/hex"
 	"errors"
-	"fmt"
-	"io"
-	"os"
 	"slices"
-
-	"github.com/linkedin/goavro/v2"
+	"time"
 
 	"aggsvc/column"
 	"aggsvc/serde"
 )
 
-func init() {
-	// goavro allocates whatever a damaged file declares, up to these.
-	goavro.MaxBlockCount, goavro.MaxBlockSize = MaxRowBytes, 16*MaxRowBytes
-}
-
 // avroRows takes records from a container file, and types them by the rules of an Avro topic.
 type avroRows struct {
-	container      *goavro.OCFReader
-	decoder        serde.Decoder
-	encoder        serde.Encoder
-	vectors        []*column.Vector
-	count          int
-	record, object []byte
+	container *container
+	schema    *serde.AvroSchema
+	block     []byte
+	left      int64 // records in the block
+	count     int
+
+	whole   *projection // every field, so that a rejected row is shown in full
+	wanted  *projection // only the columns asked for: no other field may fail a row
+	written *projection // every field in its own type, to show a faulty row
 }
 
-func openAvro(r io.Reader, options Options) (func() (Row, error), []column.Field, error) {
-	container, err := goavro.NewOCFReader(r)
-	if err != nil {
-		return nil, nil, fmt.Errorf("%w; write the Avro file again, with the null, deflate or snappy codec", err)
-	}
-	schema := container.Codec().Schema()
-	own, err := serde.ColumnsOfAvro(schema)
-	if err != nil {
+func openAvro(r *bufio.Reader, options Options) (next func() (Row, error), own []column.Field, err error) {
+	a := &avroRows{}
+	if a.container, err = openContainer(r); err != nil {
 		return nil, nil, err
 	}
-	fields := slices.Clone(own)
-	for i := range fields {
-		if at := slices.IndexFunc(options.Columns, func(c column.Field) bool { return c.Name == fields[i].Name }); at >= 0 {
-			fields[i] = options.Columns[at]
+	if a.schema, err = serde.ParseAvro(a.container.schema); err != nil {
+		return nil, nil, err
+	}
+	if own, err = a.schema.Columns(); err != nil {
+		return nil, nil, err
+	}
+	whole, wanted := slices.Clone(own), []column.Field(nil)
+	for _, c := range options.Columns {
+		if at := slices.IndexFunc(own, func(f column.Field) bool { return f.Name == c.Name }); at >= 0 {
+			whole[at], wanted = c, append(wanted, c)
 		}
 	}
-	reader, err := newAvroReader(schema, serde.ReaderConfig{Format: serde.Avro, Fields: fields, Zone: options.Zone})
-	if err != nil {
+	if a.whole, err = newProjection(a.schema, whole, options.Zone); err != nil {
 		return nil, nil, err
 	}
-	writer, err := serde.NewWriter(serde.WriterConfig{Format: serde.JSON, Fields: fields})
-	if err != nil {
+	if a.wanted, err = newProjection(a.schema, wanted, options.Zone); err != nil {
 		return nil, nil, err
 	}
-	rows := &avroRows{container: container, decoder: reader.NewDecoder(), encoder: writer.NewEncoder(), vectors: column.NewVectors(column.Types(fields))}
-	return rows.next, own, nil
-}
-
-// newAvroReader passes the schema through a file, which is how a reader takes one.
-func newAvroReader(schema string, config serde.ReaderConfig) (*serde.Reader, error) {
-	file, err := os.CreateTemp("", "aggsvc-*.avsc")
-	if err != nil {
-		return nil, err
-	}
-	defer os.Remove(file.Name())
-	_, err = file.WriteString(schema)
-	if err := errors.Join(err, file.Close()); err != nil {
-		return nil, err
-	}
-	config.SchemaFile = file.Name()
-	reader, err := serde.NewReader(config)
-	if cause := errors.Unwrap(err); cause != nil {
-		err = cause // without the name of the temporary file
-	}
-	return reader, err
+	a.written, err = newProjection(a.schema, own, options.Zone)
+	return a.next, own, err
 }
 
 func (a *avroRows) next() (Row, error) {
 	a.count++
 	row := Row{Line: a.count}
-	if !a.container.Scan() {
-		if err := a.container.Err(); err != nil {
-			return row, damaged(err)
-		}
-		return row, io.EOF
-	}
-	native, err := a.container.Read()
-	if err == nil {
-		a.record, err = a.container.Codec().BinaryFromNative(a.record[:0], native)
-	}
+	record, err := a.nextRecord()
 	if err != nil {
-		return row, damaged(err)
+		return row, err
 	}
-	column.Truncate(a.vectors, 0)
-	if row.Fault = a.decoder.Decode(a.record, a.vectors); row.Fault != nil {
-		a.object, err = a.container.Codec().TextualFromNative(a.object[:0], native)
-	} else {
-		a.object, err = a.encoder.Encode(a.object[:0], a.vectors, 0)
+	if row.Data, row.Fault = a.whole.toObject(record); row.Fault != nil {
+		row.Data, row.Fault = a.wanted.toObject(record)
 	}
-	row.Data = a.object
-	return row, err
+	if row.Fault != nil {
+		if row.Data, err = a.written.toObject(record); err != nil {
+			row.Data = hex.AppendEncode(nil, record)
+		}
+	}
+	return row, nil
 }
 
-func damaged(err error) error {
-	return fmt.Errorf("the Avro file is damaged or cut short (%s); copy it again", err.Error())
+func (a *avroRows) nextRecord() (record []byte, err error) {
+	for a.left == 0 {
+		if len(a.block) > 0 {
+			return nil, damaged(errors.New("bytes are left over in a block"))
+		}
+		if a.block, a.left, err = a.container.nextBlock(); err != nil {
+			return nil, err
+		}
+	}
+	a.left--
+	record, a.block, err = a.schema.Cut(a.block)
+	return record, err
+}
+
+// projection writes some fields of a record as a JSON object.
+type projection struct {
+	decoder serde.Decoder
+	encoder serde.Encoder
+	vectors []*column.Vector
+	object  []byte
+}
+
+func newProjection(schema *serde.AvroSchema, fields []column.Field, zone *time.Location) (*projection, error) {
+	reader, err := serde.NewReader(serde.ReaderConfig{Format: serde.Avro, AvroSchema: schema, Fields: fields, Zone: zone})
+	if err != nil {
+		return nil, err
+	}
+	writer, err := serde.NewWriter(serde.WriterConfig{Format: serde.JSON, Fields: fields})
+	if err != nil {
+		return nil, err
+	}
+	return &projection{decoder: reader.NewDecoder(), encoder: writer.NewEncoder(), vectors: column.NewVectors(column.Types(fields))}, nil
+}
+
+// toObject returns bytes that are valid until its next call.
+func (p *projection) toObject(record []byte) (_ []byte, err error) {
+	column.Truncate(p.vectors, 0)
+	if err := p.decoder.Decode(record, p.vectors); err != nil {
+		return nil, err
+	}
+	p.object, err = p.encoder.Encode(p.object[:0], p.vectors, 0)
+	return p.object, err
 }

@@ -4,7 +4,8 @@
 //  1. The same rows give the same objects however the file was saved (TestSavedForms).
 //  2. A row that cannot be split into fields is handed on with its fault, never skipped (TestFaultyRows).
 //  3. A file that cannot be read further gives an error with its name, the line and the remedy (TestRefusals).
-//  4. One row is held at a time, of at most MaxRowBytes (TestRefusals).
+//  4. One row is held at a time, of at most MaxRowBytes, or one block of Avro (TestRefusals, TestDamagedAvro).
+//  5. In Avro, a field that is not asked for cannot fail a row (TestAvroUnusedFields).
 //
 // Values are not parsed here. They reach the same JSON reader as a topic's records, so that one set of rules holds.
 package inputfile
@@ -59,7 +60,8 @@ type Row struct {
 	Data []byte
 	// Line is where the row starts, from 1. In Avro it counts records.
 	Line int
-	// Fault says why the row could not be made into an object. Data is then the row as it was written.
+	// Fault says why the row could not be made into an object. Data is then the row as it was written:
+	// in Avro as JSON, or failing that in hexadecimal.
 	Fault error
 }
 
@@ -109,7 +111,7 @@ func (f *File) open(r *bufio.Reader, options Options) (err error) {
 		r = bufio.NewReader(unzipped)
 	}
 	switch {
-	case startsWith(r, "Obj\x01"):
+	case startsWith(r, containerMagic):
 		f.Format = Avro
 		f.next, f.Schema, err = openAvro(r, options)
 		return err

@@ -7,12 +7,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math/big"
 	"strings"
 	"testing"
-	"time"
 
-	"github.com/linkedin/goavro/v2"
 	"golang.org/x/text/encoding/unicode"
 
 	"aggsvc/column"
@@ -117,36 +114,8 @@ func TestFormattedNumbers(t *testing.T) {
 	}
 }
 
-func avroFile(t testing.TB) string {
-	var out bytes.Buffer
-	w, err := goavro.NewOCFWriter(goavro.OCFConfig{W: &out, CompressionName: "deflate", Schema: `{"type":"record","name":"r","fields":[
-		{"name":"shop_name","type":["null","string"]},
-		{"name":"amount","type":{"type":"bytes","logicalType":"decimal","precision":18,"scale":3}},
-		{"name":"ts","type":{"type":"long","logicalType":"timestamp-micros"}}]}`})
-	if err == nil {
-		err = w.Append([]any{
-			map[string]any{"shop_name": goavro.Union("string", "Oslo"), "amount": big.NewRat(5, 4), "ts": time.UnixMicro(1741942805000001)},
-			map[string]any{"shop_name": nil, "amount": big.NewRat(-3, 1), "ts": time.Unix(0, 0)},
-		})
-	}
-	if err != nil {
-		t.Fatal(err)
-	}
-	return out.String()
-}
-
-func TestAvro(t *testing.T) {
-	got, err := read("a.avro", avroFile(t), columns)
-	want := `1 {"shop_name":"Oslo","amount":1.25,"ts":"2025-03-14 09:00:05.000001Z"}
-2 {"shop_name":null,"amount":-3.00,"ts":"1970-01-01 00:00:00.000Z"}
-`
-	if got != want || err != nil {
-		t.Errorf("%v, got\n%s", err, got)
-	}
-}
-
 func TestRefusals(t *testing.T) {
-	long, avro, zipped := strings.Repeat("x", MaxRowBytes+2*headBytes), avroFile(t), gzipped(strings.Repeat("{}\n", 200_000))
+	long, avro, zipped := strings.Repeat("x", MaxRowBytes+2*headBytes), avroFile(t, "deflate"), gzipped(strings.Repeat("{}\n", 200_000))
 	for _, c := range [][2]string{
 		{"Oslo,1.5\n", `f: read as CSV, it has no header that names a column: it starts "Oslo,1.5"; add a first line such as "shop_name,amount"`},
 		{"amount,amount\n1,2\n", "f: the header on line 1 names column amount twice"},
@@ -169,7 +138,7 @@ func TestRefusals(t *testing.T) {
 }
 
 func FuzzOpen(f *testing.F) {
-	for _, seed := range []string{"amount;x\n1,5;\"a\nb\"\n", "[{},{}]", "{\n\"a\":1}", gzipped("{}")} {
+	for _, seed := range []string{"amount;x\n1,5;\"a\nb\"\n", "[{},{}]", "{\n\"a\":1}", gzipped("{}"), avroFile(f, "null"), avroFile(f, "snappy")} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, content string) {
@@ -179,7 +148,7 @@ func FuzzOpen(f *testing.F) {
 			if row, err = file.Next(); err != nil {
 				return
 			}
-			if row.Line < max(line, 1) || file.Format == CSV && row.Fault == nil && !json.Valid(row.Data) {
+			if row.Line < max(line, 1) || file.Format != JSON && row.Fault == nil && !json.Valid(row.Data) {
 				t.Fatalf("line %d, after %d: %q", row.Line, line, row.Data)
 			}
 			line = row.Line

@@ -71,6 +71,16 @@ func (d *Decoder) block(s *Schema, i int) (count int64, end int) {
 	return count, end
 }
 
+// Measure returns the size of the value that data starts with.
+func (s *Schema) Measure(data []byte) (int, error) {
+	d := Decoder{data: data, err: errCutShort}
+	end := d.skip(s, 0, 0)
+	if end == failed {
+		return 0, d.err
+	}
+	return end, nil
+}
+
 // skip passes a value that has depth containers around it.
 func (d *Decoder) skip(s *Schema, i, depth int) (end int) {
 	data := d.data
