@@ -12,6 +12,20 @@ const watchedRecords = 1000
 // particulars matches the parts of a cause that differ from record to record.
 var particulars = regexp.MustCompile(`: ".*"|[0-9]+`)
 
+// RecordError is a failure that stops the job at one record of a source.
+type RecordError struct {
+	Source    *Source
+	Partition int
+	Offset    int64
+	Err       error
+}
+
+func (e *RecordError) Error() string {
+	return fmt.Sprintf("source %s, topic %s partition %d, offset %d: %v", e.Source.Name, e.Source.Topic, e.Partition, e.Offset, e.Err)
+}
+
+func (e *RecordError) Unwrap() error { return e.Err }
+
 // deathWatch notices when most of a partition cannot be read, which points to the job and not the data.
 type deathWatch struct {
 	seen   int64 // records before the batch at work

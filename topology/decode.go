@@ -1,10 +1,10 @@
 package topology
 
 import (
-	"bytes"
 	"fmt"
 
 	"aggsvc/column"
+	"aggsvc/internal/keytable"
 	"aggsvc/serde"
 )
 
@@ -18,6 +18,9 @@ type recordDecoder struct {
 	values, keys             serde.Decoder
 	valueColumns, keyColumns []*column.Vector
 	metadata                 []int // positions of the other columns
+
+	headerKeys   keytable.Table
+	headerValues [][]byte
 }
 
 func newRecordDecoder(source *Source, partition int) *recordDecoder {
@@ -96,32 +99,30 @@ func (d *recordDecoder) appendMetadata(v *column.Vector, from Origin, record *Re
 	case FromClock:
 		v.AppendInt(clock)
 	case FromHeaders:
-		appendHeaderMap(v, record.Headers)
+		d.appendHeaderMap(v, record.Headers)
 	}
 }
 
 // appendHeaderMap adds the headers as one MAP, in which the last of a repeated key wins.
-func appendHeaderMap(v *column.Vector, headers []byte) {
-	keys, values := v.Children[0], v.Children[1]
-	at := 0
+func (d *recordDecoder) appendHeaderMap(v *column.Vector, headers []byte) {
+	d.headerKeys.Reset()
+	d.headerValues = d.headerValues[:0]
 	EachHeader(headers, func(key, value []byte) {
-		if at++; isRepeatedAfter(headers, key, at) {
-			return
+		if id := int(d.headerKeys.Intern(0, key)); id < len(d.headerValues) {
+			d.headerValues[id] = value
+		} else {
+			d.headerValues = append(d.headerValues, value)
 		}
-		keys.AppendBytes(key)
+	})
+	keys, values := v.Children[0], v.Children[1]
+	for id, value := range d.headerValues {
+		keys.AppendBytes(d.headerKeys.Key(int32(id)))
 		if value == nil {
 			values.AppendNull()
 		} else {
 			values.AppendBytes(value)
 		}
-	})
+	}
+	clear(d.headerValues)
 	v.EndNested()
-}
-
-func isRepeatedAfter(headers, key []byte, count int) (repeated bool) {
-	EachHeader(headers, func(other, _ []byte) {
-		count--
-		repeated = repeated || count < 0 && bytes.Equal(key, other)
-	})
-	return repeated
 }

@@ -1,6 +1,7 @@
 package topology
 
 import (
+	"bytes"
 	"sync"
 
 	"aggsvc/internal/room"
@@ -24,7 +25,7 @@ func (a *arena) keep(b []byte) []byte {
 		return nil
 	}
 	if len(b) > arenaChunkBytes/4 {
-		return append([]byte(nil), b...)
+		return bytes.Clone(b)
 	}
 	if len(b) >= len(a.free) {
 		a.free = room.Borrow(arenaChunkBytes)[:arenaChunkBytes]

@@ -2,7 +2,6 @@ package topology
 
 import (
 	"encoding/binary"
-	"fmt"
 
 	"aggsvc/column"
 	"aggsvc/internal/room"
@@ -49,18 +48,6 @@ func readFrame(r *column.Reader) (frame, error) {
 	return f, r.Err()
 }
 
-// maxSmall bounds the counts of inputs and partitions in stored bytes.
-const maxSmall = 1 << 18
-
-func readSmall(r *column.Reader) int {
-	n := r.Uvarint()
-	if n > maxSmall {
-		r.Fail()
-		return 0
-	}
-	return int(n)
-}
-
 // marks say where a sender stands, once the blocks of the same message are in.
 type marks struct {
 	watermark int64
@@ -79,13 +66,6 @@ func readMarks(r *column.Reader) marks {
 	return marks{watermark: r.Varint(), floor: r.Varint(), ended: r.Varint(), partitions: readSmall(r)}
 }
 
-func appendVarints(dst []byte, numbers ...int64) []byte {
-	for _, n := range numbers {
-		dst = binary.AppendVarint(dst, n)
-	}
-	return dst
-}
-
 func (id pileID) appendTo(dst []byte) []byte {
 	return appendVarints(append(dst, byte(id.kind)), id.slice, id.first)
 }
@@ -96,8 +76,4 @@ func readPileID(r *column.Reader) pileID {
 		r.Fail()
 	}
 	return id
-}
-
-func errColumns(got, want int) error {
-	return fmt.Errorf("%w: a block has %d columns where its operator has %d", column.ErrCorrupt, got, want)
 }

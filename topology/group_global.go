@@ -9,13 +9,8 @@ import (
 	"aggsvc/windows"
 )
 
-const (
-	// groupsPerStep is about how many changed keys are sent between pauses.
-	groupsPerStep = 16 * batchRows
-	// expiriesPerTTL is how often in one TTL the keys are checked, each time rewriting the buckets that lose some.
-	expiriesPerTTL = 8
-	minTickMillis  = 50
-)
+// groupsPerStep is about how many changed keys are sent between pauses.
+const groupsPerStep = 16 * batchRows
 
 // globalGroups applies a bucket's log to its groups, and sends those that changed.
 type globalGroups struct {
@@ -73,13 +68,6 @@ func (g *globalGroups) columns(kind pileKind) int {
 }
 
 func (g *globalGroups) arrived(*pile, *block) {}
-
-func (g *globalGroups) tickMillis() int64 {
-	if g.shortest == 0 {
-		return 0
-	}
-	return max(g.shortest/expiriesPerTTL, minTickMillis)
-}
 
 func (g *globalGroups) visit(b *bucket) int64 {
 	t := g.task
@@ -148,72 +136,6 @@ func (g *globalGroups) hasRows(table *groupTable, group int32) bool {
 		return true
 	}
 	table.accumulators.clear(group)
-	return false
-}
-
-// stamp notes when g.groups got their rows, and first frees what had expired by then.
-// It goes by the clocks in the log, so a replay frees the same.
-func (g *globalGroups) stamp(table *groupTable, clocks []byte) {
-	table.lastRow = append(table.lastRow, make([]int64, table.keys.Len()-len(table.lastRow))...)
-	cells := column.NewReader(clocks)
-	for _, group := range g.groups {
-		clock, size := binary.Varint(cells.Cell())
-		if size <= 0 {
-			clock = g.task.moment.Now // written before the query had a TTL
-		}
-		if table.states[group].live && clock-table.lastRow[group] >= g.shortest {
-			g.free(table, group, clock)
-		}
-		table.lastRow[group] = max(table.lastRow[group], clock)
-	}
-}
-
-// free clears what has expired of one group.
-func (g *globalGroups) free(table *groupTable, group int32, now int64) {
-	quiet := now - table.lastRow[group]
-	if g.keyTTL > 0 && quiet >= g.keyTTL {
-		table.accumulators.clear(group)
-		table.states[group].live = false
-		return
-	}
-	for i, ttl := range g.callTTLs {
-		if ttl > 0 && quiet >= ttl {
-			table.accumulators[i].Clear(group)
-		}
-	}
-}
-
-// expire frees what has expired of every group, and reports whether there was any.
-func (g *globalGroups) expire(table *groupTable, now int64) (freed bool) {
-	for i, state := range table.states {
-		group := int32(i)
-		if !state.live || now-table.lastRow[group] < g.shortest {
-			continue
-		}
-		whole := g.keyTTL > 0 && now-table.lastRow[group] >= g.keyTTL
-		if whole {
-			g.task.progress.Counts.Expired++
-		} else if !g.holdsExpired(table, group, now) {
-			continue
-		} else if g.spec.Retracts {
-			g.noteChanged(table, []int32{group}) // or its next retraction would not match what was sent
-		}
-		g.free(table, group, now)
-		freed = true
-	}
-	g.sendChanged(table)
-	return freed
-}
-
-func (g *globalGroups) holdsExpired(table *groupTable, group int32, now int64) bool {
-	merger := &g.task.merger
-	for i, ttl := range g.callTTLs {
-		if ttl > 0 && now-table.lastRow[group] >= ttl {
-			if merger.scratch = table.accumulators[i].Encode(merger.scratch[:0], group); len(merger.scratch) > 0 {
-				return true
-			}
-		}
-	}
 	return false
 }
 

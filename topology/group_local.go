@@ -27,28 +27,6 @@ func (op *GroupAggregate) storedCalls() []Call {
 	return append(slices.Clone(op.Calls), Call{Function: count})
 }
 
-// ttls returns, in milliseconds, the TTL of each call, of the key, and the shortest of them. 0 is forever.
-func (op *GroupAggregate) ttls() (calls []int64, key, shortest int64) {
-	forever := len(op.Calls) == 0 && op.TTL == 0
-	if len(op.Calls) == 0 {
-		key, shortest = op.TTL.Milliseconds(), op.TTL.Milliseconds()
-	}
-	for _, call := range op.Calls {
-		ttl := call.TTL.Milliseconds()
-		if ttl == 0 {
-			ttl = op.TTL.Milliseconds()
-		}
-		if ttl > 0 && (shortest == 0 || ttl < shortest) {
-			shortest = ttl
-		}
-		calls, key, forever = append(calls, ttl), max(key, ttl), forever || ttl == 0
-	}
-	if forever {
-		key = 0
-	}
-	return calls, key, shortest
-}
-
 // localGroups aggregates a mini-batch by key. Retractions are aggregated apart, and subtracted at the end.
 type localGroups struct {
 	partials

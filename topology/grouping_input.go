@@ -2,6 +2,7 @@ package topology
 
 import (
 	"encoding/binary"
+	"slices"
 
 	"aggsvc/column"
 	"aggsvc/expr"
@@ -37,7 +38,7 @@ func newGroupingInput(x *exchange, keys []*expr.Expr, calls []Call, time *expr.E
 	g := &groupingInput{exchange: x, calls: calls, keyCount: len(keys), timed: time != nil}
 	op, windowed := x.spec.To.Operator.(*WindowAggregate)
 	g.ownTime = g.timed && (!windowed || op.Assigner.Span() > 1)
-	expressions := append([]*expr.Expr(nil), keys...)
+	expressions := slices.Clone(keys)
 	for _, call := range calls {
 		expressions = append(expressions, call.Args...)
 		if call.Filter != nil {

@@ -32,11 +32,11 @@ type Inspection struct {
 // NewInspection checks a request. keyValues gives the text of each of the
 // query's group columns, by its name in the output. The text NULL is a NULL.
 func NewInspection(job *Job, queryName string, keyValues map[string]string) (*Inspection, error) {
-	at := slices.IndexFunc(job.Queries, func(q *Query) bool { return q.Name == queryName })
-	if at < 0 {
+	query := job.Query(queryName)
+	if query == nil {
 		return nil, fmt.Errorf("the job has no query %q with a sink", queryName)
 	}
-	stage, keys, err := inspectedStage(job.Queries[at])
+	stage, keys, err := inspectedStage(query)
 	if err != nil {
 		return nil, fmt.Errorf("query %s %w", queryName, err)
 	}

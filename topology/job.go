@@ -1,6 +1,7 @@
 package topology
 
 import (
+	"slices"
 	"time"
 
 	"aggsvc/column"
@@ -21,6 +22,21 @@ func (j *Job) LateTopic() string { return j.Application + "-late" }
 
 // DeadLetterTopic names the topic of records and results that could not be used.
 func (j *Job) DeadLetterTopic() string { return j.Application + "-dead-letter" }
+
+// Query returns the query of that name, or nil.
+func (j *Job) Query(name string) *Query {
+	for _, query := range j.Queries {
+		if query.Name == name {
+			return query
+		}
+	}
+	return nil
+}
+
+// Reads reports whether a topic is one of the job's sources.
+func (j *Job) Reads(topic string) bool {
+	return slices.ContainsFunc(j.Sources, func(s *Source) bool { return s.Topic == topic })
+}
 
 // Source is an input topic and how its records become rows.
 type Source struct {
@@ -77,6 +93,18 @@ type Query struct {
 	Inputs      []SourceInput // at most one for each source
 	Stages      []*Stage      // upstream first
 	Sink        *Sink
+}
+
+// EventTimeSources returns the sources whose event time moves one of the query's stages.
+func (q *Query) EventTimeSources() (sources []*Source) {
+	for _, stage := range q.Stages {
+		for _, input := range stage.Inputs {
+			if input.Source != nil && input.Exchange.Clock == EventTime && !slices.Contains(sources, input.Source) {
+				sources = append(sources, input.Source)
+			}
+		}
+	}
+	return sources
 }
 
 // SourceInput is what a query does with the rows of one source.

@@ -2,9 +2,9 @@ package topology
 
 import (
 	"encoding/binary"
+	"slices"
 
 	"aggsvc/column"
-	"aggsvc/expr"
 	"aggsvc/internal/scalar"
 )
 
@@ -63,7 +63,7 @@ type joinBlock struct {
 
 func newLocalJoin(x *exchange, op *Join) *localJoin {
 	side := op.Sides[x.spec.Side]
-	expressions := append(append(append([]*expr.Expr(nil), side.Keys...), side.Columns...), side.Time)
+	expressions := append(slices.Concat(side.Keys, side.Columns), side.Time)
 	return &localJoin{
 		exchange: x, spec: op, keyCount: len(side.Keys),
 		projection: newProjection(x.flow, expressions), filling: map[int64][]*joinBlock{},

@@ -4,7 +4,6 @@ import (
 	"aggsvc/column"
 	"aggsvc/internal/keytable"
 	"aggsvc/internal/room"
-	"aggsvc/windows"
 )
 
 // segmentBytes is how much of a pile a join reads at once. It is a constant
@@ -19,21 +18,6 @@ type joinRow struct {
 	next         int32  // the row before it with the same key, or -1
 	matchless    bool
 }
-
-// interval is a closed range of times.
-type interval struct{ from, to int64 }
-
-var emptyInterval = interval{windows.Forever, windows.Never}
-
-func (i *interval) include(t int64) { i.from, i.to = min(i.from, t), max(i.to, t) }
-
-func (i interval) contains(t int64) bool { return i.from <= t && t <= i.to }
-
-func (i interval) intersect(other interval) interval {
-	return interval{max(i.from, other.from), min(i.to, other.to)}
-}
-
-func (i interval) isEmpty() bool { return i.from > i.to }
 
 // segment is a run of a pile's blocks. Its rows can be dropped and read again.
 type segment struct {

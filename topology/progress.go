@@ -94,6 +94,15 @@ func (c *Counts) Add(other Counts) {
 	}
 }
 
+// Since returns what has been counted after earlier totals.
+func (c Counts) Since(earlier Counts) Counts {
+	theirs := earlier.fields()
+	for i, field := range c.fields() {
+		*field -= *theirs[i]
+	}
+	return c
+}
+
 func (p *Progress) numbers() []*int64 {
 	return append(p.Counts.fields(), &p.Ended, &p.EventTime, &p.LastValid, &p.Clock, &p.Watermark, &p.NextDue, &p.StateBytes)
 }
@@ -142,22 +151,4 @@ func DecodeProgress(metadata string) (*Progress, error) {
 		return nil, fmt.Errorf("offset metadata: %w", err)
 	}
 	return p, nil
-}
-
-// checkVersion reads a format's version byte and refuses any but the known one.
-func checkVersion(format string, r *column.Reader, known byte) error {
-	switch version := r.Byte(); {
-	case version > known:
-		return fmt.Errorf("%s has format version %d, and this aggsvc reads up to %d; run the newer aggsvc that wrote it", format, version, known)
-	case version == 0:
-		return fmt.Errorf("%s: %w", format, column.ErrCorrupt)
-	}
-	return nil
-}
-
-func flag(set bool) byte {
-	if set {
-		return 1
-	}
-	return 0
 }

@@ -3,7 +3,6 @@ package topology
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"aggsvc/column"
 	"aggsvc/expr"
@@ -97,7 +96,7 @@ func (r *results) flushThrough(condition *filter) {
 		return
 	}
 	if err := r.keys.Err(); err != nil {
-		r.task.shelf.fail(fmt.Errorf("%w: %w", ErrState, err))
+		r.task.shelf.fail(stateError(err))
 	}
 	r.origins = sequence(r.origins, count)
 	in := rows{Batch: column.Batch{Columns: r.columns, Rows: count}, origins: r.origins, upserts: r.upserts, timing: r.timing}
@@ -156,42 +155,3 @@ func (r *results) describe(columns []*column.Vector, row int, reason string) Out
 
 // place has no partition or offset to give: they would depend on the order of firing.
 func (r *results) place(origin int32) (int64, int32, int64) { return r.times[origin], 0, 0 }
-
-// newJSONEncoder returns an encoder for fields of any types and names.
-func newJSONEncoder(fields []column.Field) serde.Encoder {
-	fields = slices.Clone(fields)
-	for i := range fields {
-		if slices.ContainsFunc(fields[:i], func(f column.Field) bool { return f.Name == fields[i].Name }) {
-			fields[i].Name = fmt.Sprintf("%s #%d", fields[i].Name, i+1)
-		}
-	}
-	writer, err := serde.NewWriter(serde.WriterConfig{Format: serde.JSON, Fields: fields})
-	if err != nil {
-		return failingEncoder{err}
-	}
-	return writer.NewEncoder()
-}
-
-type failingEncoder struct{ err error }
-
-func (e failingEncoder) Encode([]byte, []*column.Vector, int) ([]byte, error) { return nil, e.err }
-
-func fieldsOf(expressions []*expr.Expr) []column.Field {
-	fields := make([]column.Field, len(expressions))
-	for i, e := range expressions {
-		fields[i] = column.Field{Name: e.String(), Type: e.Type()}
-	}
-	return fields
-}
-
-func (g *Grouping) fields() []column.Field {
-	fields := fieldsOf(g.Keys)
-	for _, call := range g.Calls {
-		var args []string
-		for _, arg := range call.Args {
-			args = append(args, arg.String())
-		}
-		fields = append(fields, column.Field{Name: fmt.Sprintf("%s(%s)", call.Function.Name, strings.Join(args, ", ")), Type: call.Function.Result})
-	}
-	return fields
-}

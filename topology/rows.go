@@ -2,8 +2,6 @@ package topology
 
 import (
 	"aggsvc/column"
-	"aggsvc/expr"
-	"aggsvc/internal/room"
 	"aggsvc/internal/scalar"
 )
 
@@ -39,25 +37,6 @@ func (r *rows) isRetracted(row int) bool { return r.retracted != nil && r.retrac
 // receiver is a step at work in one task.
 type receiver interface {
 	push(rows)
-}
-
-// sequence returns 0 to n-1, reusing s.
-func sequence(s []int32, n int) []int32 {
-	s = resized(s, n)
-	for i := range s {
-		s[i] = int32(i)
-	}
-	return s
-}
-
-// resized returns s with length n and unspecified contents.
-func resized[T any](s []T, n int) []T { return room.For(s[:0], n)[:n] }
-
-// zeroed returns s with n zero elements.
-func zeroed[T any](s []T, n int) []T {
-	s = resized(s, n)
-	clear(s)
-	return s
 }
 
 // picker makes batches out of some rows of another. Each is valid until the next.
@@ -108,60 +87,6 @@ func (p *picker) without(in rows, marked []bool) rows {
 	return in
 }
 
-// screen takes failed rows out of batches, and reports them.
-type screen struct {
-	picker
-	failed []bool
-}
-
-func (s *screen) remove(in rows, failures []expr.Failure, judge judge) rows {
-	if len(failures) == 0 {
-		return in
-	}
-	s.failed = zeroed(s.failed, in.Rows)
-	for _, failure := range failures {
-		// The row that a retraction takes back failed too, and was reported then.
-		if !s.failed[failure.Row] && !in.isRetracted(failure.Row) {
-			judge.dead(in.origins[failure.Row], failure.Err)
-		}
-		s.failed[failure.Row] = true
-	}
-	return s.without(in, s.failed)
-}
-
-// projection evaluates expressions, and leaves out the rows for which one fails.
-type projection struct {
-	flow       *flow
-	evaluators []*expr.Evaluator
-	columns    []*column.Vector
-	screen     screen
-}
-
-func newProjection(f *flow, expressions []*expr.Expr) *projection {
-	p := &projection{flow: f}
-	for _, e := range expressions {
-		p.evaluators = append(p.evaluators, expr.NewEvaluator(e))
-	}
-	return p
-}
-
-// apply returns the expressions' columns.
-func (p *projection) apply(in rows) rows { return p.evaluate(in, nil) }
-
-// extend returns the input's columns, then the expressions'.
-func (p *projection) extend(in rows) rows { return p.evaluate(in, in.Columns) }
-
-func (p *projection) evaluate(in rows, leading []*column.Vector) rows {
-	context := &p.flow.context
-	context.Failures = context.Failures[:0]
-	p.columns = append(p.columns[:0], leading...)
-	for _, evaluator := range p.evaluators {
-		p.columns = append(p.columns, evaluator.Eval(in.Batch, context))
-	}
-	in.Columns = p.columns
-	return p.screen.remove(in, context.Failures, p.flow.judge)
-}
-
 // splitLast takes the last column off the rows.
 func splitLast(in rows) (rows, *column.Vector) {
 	last := len(in.Columns) - 1
@@ -184,12 +109,4 @@ func (m *millis) of(v *column.Vector) []int64 {
 		*m = append(*m, scalar.FloorDiv(t, ticks))
 	}
 	return *m
-}
-
-func typesOf(expressions []*expr.Expr) []column.Type {
-	types := make([]column.Type, len(expressions))
-	for i, e := range expressions {
-		types[i] = e.Type()
-	}
-	return types
 }

@@ -169,7 +169,7 @@ func (c *sourceClock) reachedByPeers(query *Query, m Moment) int64 {
 	t := c.task
 	slowestActive, furthest := windows.Forever, windows.Never
 	lastValid, lagging := int64(0), false
-	for _, source := range eventTimeSources(query) {
+	for _, source := range query.EventTimeSources() {
 		peers := m.Peers(source)
 		if len(peers) == 0 {
 			return windows.Never
@@ -197,17 +197,4 @@ func (c *sourceClock) reachedByPeers(query *Query, m Moment) int64 {
 		return furthest
 	}
 	return slowestActive
-}
-
-// eventTimeSources returns the sources whose event time moves one of the query's stages.
-func eventTimeSources(query *Query) []*Source {
-	var sources []*Source
-	for _, stage := range query.Stages {
-		for _, input := range stage.Inputs {
-			if input.Source != nil && input.Exchange.Clock == EventTime && !slices.Contains(sources, input.Source) {
-				sources = append(sources, input.Source)
-			}
-		}
-	}
-	return sources
 }

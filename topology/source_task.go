@@ -43,18 +43,8 @@ type sourceTask struct {
 	lastCause  []error
 }
 
-// sourceQuery is one query's share of a source task.
-type sourceQuery struct {
-	flow
-	task *sourceTask
-	QueryProgress
-	flushed int64 // the watermark that downstream tasks have been sent
-	// floor is the greatest event time, and clock, that the task had read before the query was added.
-	floor [ProcessingTime + 1]int64
-}
-
 // NewSourceTask returns the task of one partition of a source. committed is nil if it has never committed.
-func NewSourceTask(job *Job, source *Source, partition int, deployment Deployment, committed *Progress) (Task, error) {
+func NewSourceTask(job *Job, source *Source, partition int, deployment Deployment, committed *Progress) Task {
 	t := &sourceTask{job: job, source: source, partition: partition, deployment: &deployment, progress: NewProgress(), changed: true}
 	if committed != nil {
 		t.progress = *committed
@@ -73,23 +63,7 @@ func NewSourceTask(job *Job, source *Source, partition int, deployment Deploymen
 		}
 	}
 	t.clock.start(t, committed == nil)
-	return t, nil
-}
-
-func (t *sourceTask) newQuery(query *Query, steps Step) *sourceQuery {
-	q := &sourceQuery{task: t, floor: [...]int64{windows.Never, windows.Never, windows.Never}}
-	q.flow = flow{query: query, deployment: t.deployment, partition: t.partition, out: &t.out, judge: q}
-	q.build(steps, StageInput{Source: t.source})
-	id := QueryID(query.Name, t.deployment.Epochs[query.Name])
-	if known := t.progress.Query(id); known != nil {
-		q.QueryProgress = *known
-	} else {
-		q.QueryProgress = QueryProgress{ID: id, Watermark: windows.Never, AtAnnouncement: windows.Never}
-		q.floor[EventTime], q.floor[ProcessingTime] = t.progress.EventTime, windows.Add(t.progress.Clock, 1)
-	}
-	q.flushed = q.Watermark
-	q.Watermark = max(q.Watermark, t.delayed(t.progress.EventTime))
-	return q
+	return t
 }
 
 // delayed returns the watermark that an event time gives.
@@ -187,35 +161,6 @@ func (t *sourceTask) whyUntimely(at int64, null bool) error {
 		shown, t.source.Watermark.MaxFuture)
 }
 
-func (q *sourceQuery) process(in rows, now int64) {
-	t := q.task
-	q.context.Now = now
-	byEvent, byClock := resized(q.watermarks[EventTime], len(t.records)), resized(q.watermarks[ProcessingTime], len(t.records))
-	if t.source.Watermark != nil {
-		delay := t.source.Watermark.Delay.Milliseconds()
-		for _, origin := range in.origins {
-			byEvent[origin] = max(q.Watermark, windows.Add(t.timeBefore[origin], -delay))
-		}
-	}
-	if t.clock.inUse {
-		for _, origin := range in.origins {
-			byClock[origin] = t.progress.Clock
-		}
-	}
-	q.watermarks[EventTime], q.watermarks[ProcessingTime] = byEvent, byClock
-	q.run(in, len(t.records))
-	q.Watermark = max(q.Watermark, t.delayed(t.progress.EventTime))
-
-	for origin, fate := range q.fates {
-		if fate.isLate() {
-			t.out.reject(t.job.LateTopic(), q.rejection(int32(origin), lateReason))
-		} else {
-			fate &^= missed
-		}
-		t.fates[origin] |= fate
-	}
-}
-
 // count adds the batch's records to the totals, and stops the job if too many are dead.
 func (t *sourceTask) count() error {
 	counts := &t.progress.Counts
@@ -225,7 +170,7 @@ func (t *sourceTask) count() error {
 			counts.Dead++
 			if t.failures[i] >= len(t.queries) {
 				if err := t.deaths.note(t.deaths.seen+int64(i), t.lastCause[i], t.source.MaxDeadRatio); err != nil {
-					return fmt.Errorf("source %s, topic %s partition %d, offset %d: %w", t.source.Name, t.source.Topic, t.partition, t.records[i].Offset, err)
+					return &RecordError{Source: t.source, Partition: t.partition, Offset: t.records[i].Offset, Err: err}
 				}
 			}
 		case fate&missed != 0:
@@ -240,38 +185,6 @@ func (t *sourceTask) count() error {
 	}
 	t.deaths.seen += int64(len(t.records))
 	return nil
-}
-
-// dead implements judge. With no query it stands for all of them.
-func (q *sourceQuery) dead(origin int32, cause error) {
-	t := q.task
-	if q.query == nil {
-		t.fates[origin], t.failures[origin] = failed, len(t.queries)
-	} else {
-		if q.fates[origin]&failed != 0 {
-			return
-		}
-		q.fates[origin] |= failed
-		t.failures[origin]++
-	}
-	t.lastCause[origin] = cause
-	t.out.reject(t.job.DeadLetterTopic(), q.rejection(origin, cause.Error()))
-}
-
-func (q *sourceQuery) rejection(origin int32, reason string) Output {
-	r := rejected{Record: q.task.records[origin], topic: q.task.source.Topic, partition: q.task.partition, reason: reason}
-	if q.query != nil {
-		r.query = q.query.Name
-	}
-	return r.output()
-}
-
-func (q *sourceQuery) place(origin int32) (int64, int32, int64) {
-	t := q.task
-	if t.eventTime == nil {
-		return t.records[origin].Timestamp, int32(t.partition), t.records[origin].Offset
-	}
-	return t.times[origin], int32(t.partition), t.records[origin].Offset
 }
 
 func (t *sourceTask) Advance(m Moment) error {

@@ -90,7 +90,7 @@ func (t *stageTask) describe(err error) error {
 // err returns the first failure that makes the task's work unfit to commit.
 func (t *stageTask) err() error {
 	if err := t.merger.err(); err != nil {
-		t.shelf.fail(fmt.Errorf("%w: %w", ErrState, err))
+		t.shelf.fail(stateError(err))
 	}
 	return t.describe(t.shelf.err)
 }

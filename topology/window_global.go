@@ -54,8 +54,8 @@ func (w *globalWindows) arrived(p *pile, content *block) {
 	}
 }
 
-// lastOf returns the end of a pile's last window.
-func (w *globalWindows) lastOf(p *pile) int64 {
+// lastWindow returns the end of a pile's last window.
+func (w *globalWindows) lastWindow(p *pile) int64 {
 	if p.last == windows.Never {
 		p.last = w.calendar.LastWindow(p.slice)
 	}
@@ -69,7 +69,7 @@ func (w *globalWindows) nextWindow(piles []*pile, least int64) int64 {
 		if next == least || p.slice >= next {
 			break
 		}
-		if candidate := max(p.first, least); candidate <= w.lastOf(p) {
+		if candidate := max(p.first, least); candidate <= w.lastWindow(p) {
 			next = min(next, candidate)
 		}
 	}
@@ -93,14 +93,14 @@ func (w *globalWindows) visit(b *bucket) int64 {
 	}
 
 	expiry := w.calendar.firstOpen(windows.Add(target, -w.spec.AllowedLateness.Milliseconds()))
-	t.shelf.dropIf(b, func(p *pile) bool { return w.lastOf(p) < expiry })
+	t.shelf.dropIf(b, func(p *pile) bool { return w.lastWindow(p) < expiry })
 	due := windows.Forever
 	piles := b.ofKind(slicePile)
 	if next := w.nextWindow(piles, open); next != windows.Forever {
 		due = w.calendar.closesAt(next)
 	}
 	if len(piles) > 0 {
-		due = min(due, w.calendar.closesAt(w.lastOf(piles[0]))+w.spec.AllowedLateness.Milliseconds())
+		due = min(due, w.calendar.closesAt(w.lastWindow(piles[0]))+w.spec.AllowedLateness.Milliseconds())
 	}
 	for _, p := range b.piles {
 		if t.isOvergrown(p) {
@@ -164,7 +164,7 @@ func (w *globalWindows) note(p *pile, keys *keytable.Table, notedUntil []int64) 
 		w.groups = w.task.merger.find(w.groups[:0], keys, content)
 		for _, id := range w.groups {
 			if id >= 0 {
-				notedUntil[id] = max(notedUntil[id], w.lastOf(p))
+				notedUntil[id] = max(notedUntil[id], w.lastWindow(p))
 			}
 		}
 	}
@@ -179,7 +179,7 @@ func (w *globalWindows) eachWindow(piles []*pile, timing timing, from, before in
 		from = cursor.window
 	}
 	for {
-		for len(piles) > 0 && w.lastOf(piles[0]) < from {
+		for len(piles) > 0 && w.lastWindow(piles[0]) < from {
 			piles = piles[1:]
 		}
 		end := w.nextWindow(piles, from)

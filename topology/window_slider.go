@@ -101,7 +101,7 @@ func (s *slider) within(end int64, piles []*pile) []*pile {
 	from, _ := slices.BinarySearchFunc(piles, s.windows.calendar.WindowStart(end), bySlice)
 	to, _ := slices.BinarySearchFunc(piles, end, bySlice)
 	for _, p := range piles[from:to] {
-		s.windows.lastOf(p)
+		s.windows.lastWindow(p)
 	}
 	return piles[from:to]
 }
@@ -215,8 +215,6 @@ func (s *slider) dropBefore(end int64) bool {
 	s.loose = slices.DeleteFunc(s.loose, func(p *pile) bool { return p.last < end })
 	return true
 }
-
-func lastOf[T any](s []T) T { return s[len(s)-1] }
 
 // liveGroups returns the groups that have a row in the window. The caller may change the slice.
 func (s *slider) liveGroups() []int32 {

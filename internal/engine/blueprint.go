@@ -76,7 +76,7 @@ func newBlueprint(cfg *config.Job, job *topology.Job) (*blueprint, error) {
 		b.add(&unit{name: source.Name, topic: source.Topic, source: source})
 	}
 	for _, query := range job.Queries {
-		timed := timedSources(query)
+		timed := query.EventTimeSources()
 		for _, input := range query.Inputs {
 			u := b.byTopic[input.Source.Topic]
 			u.tables = append(u.tables, tablesOf(input.Steps)...)
@@ -103,18 +103,6 @@ func tablesOf(steps topology.Step) (tables []*topology.Source) {
 		}
 	})
 	return tables
-}
-
-// timedSources returns the sources whose event time decides how long the query holds state.
-func timedSources(query *topology.Query) (sources []*topology.Source) {
-	for _, stage := range query.Stages {
-		for _, input := range stage.Inputs {
-			if input.Source != nil && input.Exchange.Clock == topology.EventTime {
-				sources = append(sources, input.Source)
-			}
-		}
-	}
-	return sources
 }
 
 // taskTopics returns the topics that tasks read.

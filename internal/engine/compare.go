@@ -2,7 +2,6 @@ package engine
 
 import (
 	"fmt"
-	"slices"
 
 	"aggsvc/internal/engine/control"
 	"aggsvc/topology"
@@ -37,16 +36,13 @@ func Compare(old, next *topology.Job) []Change {
 }
 
 func compareSources(old, next *topology.Job) (changes []Change) {
-	reads := func(job *topology.Job, topic string) bool {
-		return slices.ContainsFunc(job.Sources, func(s *topology.Source) bool { return s.Topic == topic })
-	}
 	for _, source := range next.Sources {
-		if !reads(old, source.Topic) {
+		if !old.Reads(source.Topic) {
 			changes = append(changes, Change{"source", source.Name, Added, fmt.Sprintf("topic %q is read from the source's start", source.Topic)})
 		}
 	}
 	for _, source := range old.Sources {
-		if !reads(next, source.Topic) {
+		if !next.Reads(source.Topic) {
 			changes = append(changes, Change{"source", source.Name, Removed, fmt.Sprintf("topic %q is no longer read", source.Topic)})
 		}
 	}
@@ -56,7 +52,7 @@ func compareSources(old, next *topology.Job) (changes []Change) {
 func compareQueries(old, next *topology.Job) (changes []Change) {
 	for _, query := range next.Queries {
 		change := Change{"query", query.Name, Kept, "it goes on from its state"}
-		switch before := queryNamed(old, query.Name); {
+		switch before := old.Query(query.Name); {
 		case before == nil:
 			change.Verdict, change.Detail = Added, "it starts where its sources have got to, and publishes only windows that it sees whole"
 		case before.Fingerprint != query.Fingerprint:
@@ -67,18 +63,9 @@ func compareQueries(old, next *topology.Job) (changes []Change) {
 		changes = append(changes, change)
 	}
 	for _, query := range old.Queries {
-		if queryNamed(next, query.Name) == nil {
+		if next.Query(query.Name) == nil {
 			changes = append(changes, Change{"query", query.Name, Removed, "its state is given up; its internal topics stay until a reset"})
 		}
 	}
 	return changes
-}
-
-func queryNamed(job *topology.Job, name string) *topology.Query {
-	for _, query := range job.Queries {
-		if query.Name == name {
-			return query
-		}
-	}
-	return nil
 }

@@ -58,7 +58,7 @@ func (l *ledger) record(c *commit) {
 func (l *ledger) count(p *part, at time.Time) {
 	counts := p.Progress.Counts
 	if before := p.task.progress; before != nil {
-		counts = since(before.Counts, counts)
+		counts = counts.Since(before.Counts)
 	}
 	totals := l.totals[p.task.unit.name]
 	totals.Add(counts)
@@ -72,14 +72,6 @@ func (l *ledger) count(p *part, at time.Time) {
 	l.totals[p.task.unit.name] = totals
 	if counts.Results > 0 && p.caughtUp && p.intake.records > 0 {
 		l.resultLatency.Observe(max(at.Sub(time.UnixMilli(p.intake.newest)), 0))
-	}
-}
-
-func since(before, now topology.Counts) topology.Counts {
-	return topology.Counts{
-		Used: now.Used - before.Used, Filtered: now.Filtered - before.Filtered, Late: now.Late - before.Late,
-		Dead: now.Dead - before.Dead, Tombstones: now.Tombstones - before.Tombstones, Partials: now.Partials - before.Partials,
-		FrameBytes: now.FrameBytes - before.FrameBytes, Results: now.Results - before.Results, Expired: now.Expired - before.Expired,
 	}
 }
 

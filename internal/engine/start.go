@@ -143,8 +143,8 @@ func (s *starter) startSource(r *started) (err error) {
 	if r.mark, err = s.sourceMark(r.task.id); err != nil {
 		return err
 	}
-	r.core, err = topology.NewSourceTask(s.job, r.task.unit.source, int(r.task.id.Partition), s.deployment, r.progress)
-	return err
+	r.core = topology.NewSourceTask(s.job, r.task.unit.source, int(r.task.id.Partition), s.deployment, r.progress)
+	return nil
 }
 
 func (s *starter) startStage(ctx context.Context, r *started) (err error) {

@@ -23,6 +23,11 @@ type input struct {
 	faulty     int64 // rows that never became records
 }
 
+// place returns the file and line of the row that became a record.
+func (in *input) place(partition, offset int) string {
+	return in.file.Place(in.lines.of(offset*in.partitions + partition))
+}
+
 // Load deals a file's rows over a source's partitions in turn, and returns how many it has.
 // Those that cannot be records go to dead.
 func (t *Trial) Load(ctx context.Context, source *topology.Source, file *inputfile.File, dead func(Rejection) error) (rows int64, err error) {

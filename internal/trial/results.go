@@ -6,6 +6,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"strconv"
 
 	"github.com/tidwall/gjson"
 
@@ -32,9 +33,18 @@ func (t *Trial) Rejections(ctx context.Context, topic string, visit func(Rejecti
 	return t.read(ctx, topic, func(record *topology.Record) error {
 		clear(headers)
 		topology.EachHeader(record.Headers, func(key, value []byte) { headers[string(key)] = string(value) })
-		place := t.place(headers[topology.HeaderTopic], headers[topology.HeaderPartition], headers[topology.HeaderOffset])
-		return visit(Rejection{Place: place, Reason: headers[topology.HeaderReason], Row: record.Value})
+		return visit(Rejection{Place: t.placeOf(headers), Reason: headers[topology.HeaderReason], Row: record.Value})
 	})
+}
+
+// placeOf returns the file and line that a rejection's headers point to, or "" if it came from no file.
+func (t *Trial) placeOf(headers map[string]string) string {
+	partition, partitionErr := strconv.Atoi(headers[topology.HeaderPartition])
+	offset, offsetErr := strconv.Atoi(headers[topology.HeaderOffset])
+	if in := t.inputs[headers[topology.HeaderTopic]]; in != nil && partitionErr == nil && offsetErr == nil {
+		return in.place(partition, offset)
+	}
+	return ""
 }
 
 // result is a row and its identity.

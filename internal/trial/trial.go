@@ -9,8 +9,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
-	"strconv"
 	"sync"
 
 	"aggsvc/internal/config"
@@ -87,30 +85,10 @@ func (t *Trial) committedCounts(ctx context.Context) (counts topology.Counts, er
 	return counts, err
 }
 
-// recordPlace matches how the runtime names a source record.
-var recordPlace = regexp.MustCompile(`topic (\S+) partition (\d+), offset (\d+): `)
-
 // placeInFile restates a failure at a record as one at a line.
 func (t *Trial) placeInFile(err error) error {
-	message := err.Error()
-	at := recordPlace.FindStringSubmatchIndex(message)
-	if at == nil {
-		return err
+	if at, ok := errors.AsType[*topology.RecordError](err); ok && t.inputs[at.Source.Topic] != nil {
+		return fmt.Errorf("%s: %w", t.inputs[at.Source.Topic].place(at.Partition, int(at.Offset)), at.Err)
 	}
-	place := t.place(message[at[2]:at[3]], message[at[4]:at[5]], message[at[6]:at[7]])
-	if place == "" {
-		return err
-	}
-	return fmt.Errorf("%s: %s", place, message[at[1]:])
-}
-
-// place returns the file and line of a record, or "" for one that came from no file.
-func (t *Trial) place(topic, partitionText, offsetText string) string {
-	partition, partitionErr := strconv.Atoi(partitionText)
-	offset, offsetErr := strconv.Atoi(offsetText)
-	in := t.inputs[topic]
-	if in == nil || errors.Join(partitionErr, offsetErr) != nil {
-		return ""
-	}
-	return in.file.Place(in.lines.of(offset*in.partitions + partition))
+	return err
 }

@@ -102,7 +102,7 @@ func (s *slot) start() (err error) {
 	w := s.world
 	s.position = s.offset
 	if s.source != nil {
-		s.task, err = topology.NewSourceTask(w.Job, s.source, s.partition, w.deployment, s.committedProgress())
+		s.task = topology.NewSourceTask(w.Job, s.source, s.partition, w.deployment, s.committedProgress())
 	} else {
 		if w.fault == SkippedRestore {
 			s.disk.offset = len(s.changelog)

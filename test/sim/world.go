@@ -233,7 +233,7 @@ func (w *World) peers(source *topology.Source) (all []*topology.Progress) {
 
 // Rows returns a query's rows as a consumer would end up with them, sorted: for an updating query, its table.
 func (w *World) Rows(queryName string) (rows []string) {
-	sink := w.Job.Queries[slices.IndexFunc(w.Job.Queries, func(q *topology.Query) bool { return q.Name == queryName })].Sink
+	sink := w.Job.Query(queryName).Sink
 	latest := map[string]int{}
 	for i, output := range w.Outputs[sink.Topic] {
 		latest[string(output.Key)] = i

@@ -94,7 +94,7 @@ func aclsOf(cfg *config.Job, job *topology.Job, topics []Topic) []ACL {
 	var acls []ACL
 	for _, topic := range topics {
 		var operations []string
-		if topic.Role.Internal() || slices.ContainsFunc(job.Sources, func(s *topology.Source) bool { return s.Topic == topic.Name }) {
+		if topic.Role.Internal() || job.Reads(topic.Name) {
 			operations = append(operations, "Read")
 		}
 		if topic.Role != Source {

@@ -47,18 +47,3 @@ func AppendHeaders(dst []byte, headers ...Header) []byte {
 	}
 	return dst
 }
-
-func appendNullable(dst, b []byte) []byte {
-	if b == nil {
-		return binary.AppendVarint(dst, -1)
-	}
-	return append(binary.AppendVarint(dst, int64(len(b))), b...)
-}
-
-func readNullable(r *column.Reader) []byte {
-	size := r.Varint()
-	if size < 0 {
-		return nil
-	}
-	return r.Take(uint64(size))
-}
