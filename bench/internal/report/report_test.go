@@ -33,7 +33,10 @@ func expect(t *testing.T, text string, parts ...string) {
 func TestStatistics(t *testing.T) {
 	samples := []system.Sample{{CPU: 12}, {CPU: 8}, {CPU: 10}}
 	expect(t, Summarize(samples, func(s system.Sample) float64 { return s.CPU }).Format(Seconds), "10.00 s ±20%")
+	mean, standardError := MeanRatio([]float64{math.Exp(1), math.Exp(2), math.Exp(3)})
 	for _, pair := range [][2]float64{
+		{mean, math.Exp(2)},
+		{standardError, 1 / math.Sqrt(3)},
 		{Quantile([]float64{4, 1, 3, 2}, 0.5), 2.5},
 		{Quantile([]float64{4, 1, 3, 2}, 1), 4},
 		{Quantile([]float64{7}, 0.99), 7},

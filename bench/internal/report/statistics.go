@@ -24,6 +24,17 @@ func geometricMean(values []float64) float64 {
 	return math.Exp(logs / float64(len(values)))
 }
 
+// MeanRatio returns the geometric mean of two or more ratios, and its standard error as a share of it.
+func MeanRatio(ratios []float64) (mean, standardError float64) {
+	mean, n := geometricMean(ratios), float64(len(ratios))
+	var squares float64
+	for _, ratio := range ratios {
+		deviation := math.Log(ratio / mean)
+		squares += deviation * deviation
+	}
+	return mean, math.Sqrt(squares / (n - 1) / n)
+}
+
 // Summary is a median, and half the range as a share of it.
 type Summary struct{ Median, Spread float64 }
 

@@ -14,9 +14,9 @@ import (
 	"aggsvc/bench/internal/workload"
 )
 
-// drain measures a workload and checks that its runs agree.
-func (b Bench) drain(ctx context.Context, aggsvc system.Aggsvc, w workload.Workload) ([]system.Sample, error) {
-	samples, err := aggsvc.Measure(ctx, b.Lab, w, b.Runs)
+// measure drains a workload several times, and checks that the runs agree.
+func (b Bench) measure(ctx context.Context, w workload.Workload) ([]system.Sample, error) {
+	samples, err := b.Aggsvc.Measure(ctx, b.Lab, w, b.Runs)
 	return samples, errors.Join(err, sameRows(samples))
 }
 
@@ -46,8 +46,8 @@ func (b Bench) cores(ctx context.Context) ([]report.Figure, error) {
 // growth runs ten times the input, which has ten times the windows and the same keys.
 func (b Bench) growth(ctx context.Context) ([]report.Figure, error) {
 	records := cmp.Or(b.Records, 2e6)
-	small, smallErr := b.drain(ctx, b.Aggsvc, byShop("growth", "MINUTE", records))
-	large, largeErr := b.drain(ctx, b.Aggsvc, byShop("growth", "MINUTE", 10*records))
+	small, smallErr := b.measure(ctx, byShop("growth", "MINUTE", records))
+	large, largeErr := b.measure(ctx, byShop("growth", "MINUTE", 10*records))
 	if err := errors.Join(smallErr, largeErr); err != nil {
 		return nil, err
 	}
@@ -65,7 +65,7 @@ func (b Bench) growth(ctx context.Context) ([]report.Figure, error) {
 func (b Bench) shuffle(ctx context.Context) ([]report.Figure, error) {
 	const usedBytes = 3 * 8
 	w := byShop("shuffle", "MINUTE", cmp.Or(b.Records, 4e6))
-	samples, err := b.drain(ctx, b.Aggsvc, w)
+	samples, err := b.measure(ctx, w)
 	if err != nil {
 		return nil, err
 	}

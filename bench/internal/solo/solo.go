@@ -1,7 +1,10 @@
 // Package solo measures aggsvc alone, against the goals that are not ratios to a peer.
 //
-// Invariant: a mode gives figures only if aggsvc's rows were right, by another run's rows or by what was sent
-// (TestLedgerFindsWrongCounts).
+// Invariants:
+//  1. A mode gives figures only if aggsvc's rows were right, by another run's rows or by what was sent
+//     (TestLedgerFindsWrongCounts).
+//  2. A run counts as watched only if it answered what a scraper and an open page ask (TestWatchersAskAsThePageDoes,
+//     TestARefusalVoidsTheWatch).
 package solo
 
 import (
@@ -36,6 +39,7 @@ var Modes = []Mode{
 	{"cores", Bench.cores},
 	{"growth", Bench.growth},
 	{"idle", Bench.idle},
+	{"monitoring", Bench.monitoring},
 	{"shuffle", Bench.shuffle},
 	{"spill", Bench.spill},
 	{"restore", Bench.restore},
@@ -66,6 +70,7 @@ func sleep(ctx context.Context, d time.Duration) error {
 }
 
 func seconds(s system.Sample) float64 { return s.Seconds }
+func cpu(s system.Sample) float64     { return s.CPU }
 func peak(s system.Sample) float64    { return float64(s.PeakBytes) }
 
 func median(samples []system.Sample, read func(system.Sample) float64) float64 {

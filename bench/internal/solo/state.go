@@ -31,22 +31,22 @@ func byToken(name string, records int) workload.Workload {
 func (b Bench) spill(ctx context.Context) ([]report.Figure, error) {
 	w := byToken("spill", cmp.Or(b.Records, 10e6))
 	stateMiB := w.Records() * stateBytesPerToken >> 20
-	with := func(budgetMiB int) ([]system.Sample, error) {
+	with := func(budgetMiB int) (system.Sample, error) {
 		limited := b.Aggsvc
 		limited.Memory = fmt.Sprint(budgetMiB, "MiB")
-		return limited.Measure(ctx, b.Lab, w, 1)
+		return limited.Drain(ctx, b.Lab, w)
 	}
 	budgetMiB := stateMiB / 10
 	roomy, roomyErr := with(8 * stateMiB)
 	tight, tightErr := with(budgetMiB)
-	if err := errors.Join(roomyErr, tightErr, sameRows(append(roomy, tight...))); err != nil {
+	if err := errors.Join(roomyErr, tightErr, sameRows([]system.Sample{roomy, tight})); err != nil {
 		return nil, err
 	}
 	return []report.Figure{
 		figure(fmt.Sprintf("peak memory with %d MiB of state and a budget of %d MiB", stateMiB, budgetMiB),
-			fmt.Sprintf("%s the budget (%s)", report.Times(peak(tight[0])/float64(budgetMiB<<20)), report.MiB(peak(tight[0]))), "at most 1.5x"),
-		figure("its speed against the same in memory", fmt.Sprintf("%s (%s against %s)", report.Times(roomy[0].Seconds/tight[0].Seconds),
-			report.Seconds(tight[0].Seconds), report.Seconds(roomy[0].Seconds)), "at least 0.25x"),
+			fmt.Sprintf("%s the budget (%s)", report.Times(peak(tight)/float64(budgetMiB<<20)), report.MiB(peak(tight))), "at most 1.5x"),
+		figure("its speed against the same in memory", fmt.Sprintf("%s (%s against %s)", report.Times(roomy.Seconds/tight.Seconds),
+			report.Seconds(tight.Seconds), report.Seconds(roomy.Seconds)), "at least 0.25x"),
 	}, nil
 }
 
@@ -72,8 +72,8 @@ func (b Bench) restore(ctx context.Context) ([]report.Figure, error) {
 		return nil, fmt.Errorf("the run left %d bytes of state for a changelog of %d, so it did not restore", size, built.ChangelogBytes)
 	}
 	drained, drainErr := b.Aggsvc.Finish(ctx, run, instance, "--drain")
-	straight, straightErr := b.Aggsvc.Measure(ctx, b.Lab, w, 1)
-	if err := errors.Join(drainErr, straightErr, sameRows(append(straight, drained))); err != nil {
+	straight, straightErr := b.Aggsvc.Drain(ctx, b.Lab, w)
+	if err := errors.Join(drainErr, straightErr, sameRows([]system.Sample{straight, drained})); err != nil {
 		return nil, err
 	}
 	megabytes := float64(built.ChangelogBytes) / 1e6

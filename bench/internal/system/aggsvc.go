@@ -1,6 +1,7 @@
 package system
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -22,6 +23,8 @@ type Aggsvc struct {
 	Binary    string
 	Arguments []string // added to `run`; {workload} stands for the workload's name
 	Memory    string   // runtime.memory; empty for the default
+	Listen    string   // http.listen; empty for a free port
+	LogLevel  string   // log.level; empty for the default
 	Wrapper   []string // a command that runs the binary, such as taskset
 }
 
@@ -36,14 +39,17 @@ func (Aggsvc) Records(w workload.Workload) int { return w.Records() }
 
 // Measure implements System.
 func (a Aggsvc) Measure(ctx context.Context, lab *Lab, w workload.Workload, runs int) ([]Sample, error) {
-	return repeat(runs, func() (Sample, error) {
-		run, err := lab.NewRun(ctx, w)
-		if err != nil {
-			return Sample{}, err
-		}
-		defer run.Close()
-		return a.Finish(ctx, run, "only", "--drain")
-	})
+	return repeat(runs, func() (Sample, error) { return a.Drain(ctx, lab, w) })
+}
+
+// Drain measures one run of a workload, from nothing until every window is closed.
+func (a Aggsvc) Drain(ctx context.Context, lab *Lab, w workload.Workload) (Sample, error) {
+	run, err := lab.NewRun(ctx, w)
+	if err != nil {
+		return Sample{}, err
+	}
+	defer run.Close()
+	return a.Finish(ctx, run, "only", "--drain")
 }
 
 // Finish runs an instance with a flag that makes it end, and measures it.
@@ -101,10 +107,13 @@ func (a Aggsvc) job(ctx context.Context, run *Run, instance string) (object, err
 		"sources":     sources,
 		"queries":     object{"result": object{"sql": run.SQL, "sink": object{"topic": run.Output, "format": "json"}}},
 		"runtime":     runtime,
-		"http":        object{"listen": "127.0.0.1:0"},
+		"http":        object{"listen": cmp.Or(a.Listen, "127.0.0.1:0")},
 	}
 	if a.Memory != "" {
 		runtime["memory"] = a.Memory
+	}
+	if a.LogLevel != "" {
+		job["log"] = object{"level": a.LogLevel}
 	}
 	if run.TimeZone != "" {
 		job["time_zone"] = run.TimeZone
