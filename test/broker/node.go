@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strings"
 	"syscall"
 	"time"
 
@@ -39,6 +40,18 @@ func (n *Node) PID() int { return n.process.Pid }
 
 // LogFile returns the file that receives the broker's warnings and errors.
 func (n *Node) LogFile() string { return filepath.Join(n.dir, "server.log") }
+
+// SkippedMarkers returns the lines in which the broker has logged that it left out a transaction's markers.
+// Kafka 4.3 and 4.4 do that for a partition that has no leader, which breaks the transaction.
+func (n *Node) SkippedMarkers() (lines []string, err error) {
+	log, err := os.ReadFile(n.LogFile())
+	for line := range strings.Lines(string(log)) {
+		if strings.Contains(line, "Couldn't find leader endpoint for partitions") {
+			lines = append(lines, line)
+		}
+	}
+	return lines, err
+}
 
 // Stop shuts the broker down cleanly. One that cannot, as when its controller has gone, is killed after a while.
 func (n *Node) Stop() error {
@@ -89,7 +102,9 @@ func (n *Node) signal(signal os.Signal) error {
 }
 
 func (n *Node) java(arguments ...string) *exec.Cmd {
-	logging := []string{"-Dorg.slf4j.simpleLogger.defaultLogLevel=warn", "-Dorg.slf4j.simpleLogger.showDateTime=true"}
+	const logger = "-Dorg.slf4j.simpleLogger."
+	logging := []string{logger + "defaultLogLevel=warn", logger + "showDateTime=true", logger + "dateTimeFormat=HH:mm:ss.SSS",
+		logger + "log.kafka.coordinator.transaction.TransactionMarkerChannelManager=info"} // for SkippedMarkers
 	command := exec.Command("java", slices.Concat(n.jvmFlags, logging, []string{"-cp", n.classpath}, arguments)...)
 	EndWithParent(command)
 	return command

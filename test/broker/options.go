@@ -81,12 +81,15 @@ func (c *Cluster) properties(n *Node) map[string]string {
 	return p
 }
 
+// addReplication keeps up to three copies of every topic, and takes writes while one of them is down.
 func (c *Cluster) addReplication(p map[string]string) {
-	replicas := strconv.Itoa(min(len(c.Nodes), 3))
+	copies := min(len(c.Nodes), 3)
+	replicas, inSync := strconv.Itoa(copies), strconv.Itoa(max(copies-1, 1))
 	p["default.replication.factor"] = replicas
 	p["offsets.topic.replication.factor"] = replicas
 	p["transaction.state.log.replication.factor"] = replicas
-	p["transaction.state.log.min.isr"] = "1"
+	p["min.insync.replicas"] = inSync
+	p["transaction.state.log.min.isr"] = inSync
 }
 
 // voters returns the nodes that are also controllers. A quorum of two would survive the loss of neither.

@@ -122,7 +122,7 @@ func (w *world) freeze() {
 }
 
 // restartBroker kills the broker inside an open transaction, but not between deciding a commit and writing its markers.
-// A lone Kafka 4.4.0 that is killed there can come back and complete the commit without them, which no client can mend.
+// A lone Kafka 4.4.0 comes back from that with no leaders, and may skip them. TestBrokerKills strikes there.
 func (w *world) restartBroker() {
 	victim := w.anyPod()
 	held := w.catchMidCommit(victim)

@@ -13,7 +13,7 @@ import (
 )
 
 const jobText = `application: chaos
-kafka: {brokers: ["%s"]}
+kafka: {brokers: [%s]}
 runtime: {parallelism: 3, commit_interval: 300ms, session_timeout: %v, memory: 128MiB}
 sources:
   orders: &source

@@ -7,12 +7,14 @@ import (
 	"encoding/binary"
 	"io"
 	"net"
+	"net/netip"
 	"sync"
 	"sync/atomic"
 	"testing"
 
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"aggsvc/test/broker"
 	"aggsvc/test/system/rig"
 )
 
@@ -54,14 +56,13 @@ func (r *request) deliver(t *testing.T) {
 	rig.Check(t, err)
 }
 
-func listenOnLoopback(t *testing.T) net.Listener {
+// startProxy listens in front of a free address, on which a broker is then started with brokerOptions.
+func startProxy(t *testing.T) *proxy {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	rig.Check(t, err)
-	return listener
-}
-
-func startProxy(t *testing.T, listener net.Listener, broker string) *proxy {
-	p := &proxy{listener: listener, broker: broker}
+	p := &proxy{listener: listener}
+	p.broker, err = broker.FreeAddr()
+	rig.Check(t, err)
 	var connections sync.WaitGroup
 	connections.Go(func() {
 		for {
@@ -79,17 +80,24 @@ func startProxy(t *testing.T, listener net.Listener, broker string) *proxy {
 	return p
 }
 
+func (p *proxy) brokerOptions() broker.Options {
+	return broker.Options{
+		Port:       int(netip.MustParseAddrPort(p.broker).Port()),
+		Properties: map[string]string{"advertised.listeners": "PLAIN://" + p.listener.Addr().String()},
+	}
+}
+
 func (p *proxy) serve(t *testing.T, client net.Conn) {
 	defer client.Close()
-	broker, err := net.Dial("tcp", p.broker)
+	server, err := net.Dial("tcp", p.broker)
 	if err != nil {
 		return
 	}
 	var answers sync.WaitGroup
 	defer answers.Wait()
-	defer broker.Close()
+	defer server.Close()
 	answers.Go(func() {
-		_, _ = io.Copy(client, broker) // either side may hang up
+		_, _ = io.Copy(client, server) // either side may hang up
 		client.Close()
 	})
 	for {
@@ -97,7 +105,7 @@ func (p *proxy) serve(t *testing.T, client net.Conn) {
 		if err != nil || !p.admits(t, frame) {
 			return
 		}
-		if _, err := broker.Write(frame); err != nil {
+		if _, err := server.Write(frame); err != nil {
 			return
 		}
 	}

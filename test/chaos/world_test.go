@@ -5,7 +5,6 @@ package chaos
 import (
 	"fmt"
 	"math/rand/v2"
-	"net"
 	"os"
 	"path/filepath"
 	"slices"
@@ -22,12 +21,12 @@ import (
 
 const sessionTimeout = 3 * time.Second
 
-// world is a broker behind its proxy, and the pods that run the job.
+// world is a Kafka cluster, and the pods that run the job.
 type world struct {
 	*testing.T
 	random          *rand.Rand
 	cluster         *broker.Cluster
-	proxy           *proxy
+	proxy           *proxy // only in front of a lone broker
 	kafka           *rig.Kafka
 	binary, jobFile string
 
@@ -37,31 +36,50 @@ type world struct {
 	fault    atomic.Pointer[fault]    // the latest
 }
 
-func newWorld(t *testing.T, random *rand.Rand) *world {
+// newWorld returns a world with input topics and a job, but no pod yet.
+func newWorld(t *testing.T, options broker.Options) *world {
 	binary, err := rig.Build(t.TempDir())
 	rig.Check(t, err)
-	w := &world{T: t, random: random, binary: binary, jobFile: filepath.Join(t.ArtifactDir(), "job.yaml")}
+	w := &world{T: t, random: rand.New(rand.NewPCG(*seed, 2)), binary: binary, jobFile: filepath.Join(t.ArtifactDir(), "job.yaml")}
 	w.fault.Store(&fault{name: "the start"})
-	w.startBroker()
+	w.cluster, err = broker.Start(options)
+	rig.Check(t, err)
+	t.Cleanup(func() { rig.Check(t, w.cluster.Close()) })
+	w.kafka = rig.Connect(t, w.cluster.Addrs())
 	for topic, count := range partitions {
 		w.kafka.CreateTopic(topic, count, nil)
 	}
-	rig.Check(t, os.WriteFile(w.jobFile, fmt.Appendf(nil, jobText, w.kafka.Brokers[0], sessionTimeout), 0o600))
+	rig.Check(t, os.WriteFile(w.jobFile, fmt.Appendf(nil, jobText, strings.Join(w.kafka.Brokers, ", "), sessionTimeout), 0o600))
 	return w
 }
 
-func (w *world) startBroker() {
-	front, back := listenOnLoopback(w.T), listenOnLoopback(w.T)
-	back.Close() // it only found a free port
-	w.proxy = startProxy(w.T, front, back.Addr().String())
-	var err error
-	w.cluster, err = broker.Start(broker.Options{
-		Port:       back.Addr().(*net.TCPAddr).Port,
-		Properties: map[string]string{"advertised.listeners": "PLAIN://" + front.Addr().String()},
-	})
+// endure runs two pods under load through the faults, and then checks all that they wrote.
+func (w *world) endure(planned []fault) {
+	stopLoad := startLoad(w.Context(), w.kafka.Client, *seed)
+	w.scaleTo(2)
+	for i, f := range planned {
+		began := time.Now()
+		w.fault.Store(&f)
+		f.cause(w)
+		w.settle()
+		w.Logf("fault %d, %s: %v", i+1, f.name, time.Since(began).Round(100*time.Millisecond))
+	}
+	sent, err := stopLoad()
 	rig.Check(w, err)
-	w.Cleanup(func() { rig.Check(w, w.cluster.Close()) })
-	w.kafka = rig.Connect(w, []string{front.Addr().String()})
+	w.expectEveryMarker()
+	w.drain()
+	w.compare(sent)
+}
+
+// expectEveryMarker tells a fault of Kafka's from one of aggsvc's.
+func (w *world) expectEveryMarker() {
+	for _, node := range w.cluster.Nodes {
+		skipped, err := node.SkippedMarkers()
+		rig.Check(w, err)
+		if len(skipped) > 0 {
+			w.Errorf("broker %d left out markers, so rows may be wrong whatever aggsvc does:\n%s", node.ID, strings.Join(skipped, ""))
+		}
+	}
 }
 
 // newPod returns a pod with an empty state folder. It is not yet started.
