@@ -2,6 +2,7 @@
 //
 // Invariants:
 //  1. It does no I/O: a sentence is a function of committed progress and the clock (TestWaits).
+//  2. A gap in thin traffic is no stall, nor is any silence while the next result is not yet due (TestWaits).
 package report
 
 import (
@@ -57,7 +58,7 @@ type Query struct {
 	Watermark  int64           `json:"watermark"` // the least of its last stage
 	// Waits is one sentence on what its next result waits for.
 	Waits string `json:"waits"`
-	// Stalled says that results are held back by something other than the flow of its input.
+	// Stalled says that results are held back by something other than the ordinary flow of its input.
 	Stalled bool `json:"stalled"`
 }
 
@@ -94,25 +95,4 @@ func (a *Application) tasksOf(kind Kind, name string) (tasks []Task) {
 		}
 	}
 	return tasks
-}
-
-func (t Task) progress() *topology.Progress {
-	if t.Progress == nil {
-		none := topology.NewProgress()
-		return &none
-	}
-	return t.Progress
-}
-
-// SetProgress sets Progress, which may be nil, and the Watermark that follows from it.
-func (t *Task) SetProgress(progress *topology.Progress) {
-	t.Progress = progress
-	t.Watermark = t.progress().Watermark
-	if t.Kind == SourceTask {
-		for i, query := range t.progress().Queries {
-			if i == 0 || query.Watermark < t.Watermark {
-				t.Watermark = query.Watermark
-			}
-		}
-	}
 }

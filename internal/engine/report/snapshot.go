@@ -56,68 +56,6 @@ const (
 	Stopped    State = "stopped"
 )
 
-// Kind tells the tasks of a source from those of a stage.
-type Kind string
-
-// The kinds of task.
-const (
-	SourceTask Kind = "source"
-	StageTask  Kind = "stage"
-)
-
-// Phase is what a task is doing.
-type Phase string
-
-// The phases of a task.
-const (
-	Starting  Phase = "starting" // waits for its committed offset, or for a table
-	Restoring Phase = "restoring"
-	Running   Phase = "running"
-	Paused    Phase = "paused"   // ahead in event time of a partition that has lag
-	Blocked   Phase = "blocked"  // see Task.Blocked
-	Finished  Phase = "finished" // has passed the end of a bounded run
-)
-
-// Task is one source or stage on one partition.
-type Task struct {
-	Kind      Kind   `json:"kind"`
-	Name      string `json:"name"`            // of the source or stage
-	Query     string `json:"query,omitempty"` // of a stage
-	Topic     string `json:"topic"`           // that it reads
-	Partition int32  `json:"partition"`
-
-	Offset int64 `json:"offset"` // committed; -1 before the first commit
-	End    int64 `json:"end"`    // of the partition, as last heard
-	Lag    int64 `json:"lag"`
-	// HeldBack says that more records wait behind an open transaction. Only an Application has it.
-	HeldBack bool `json:"held_back,omitempty"`
-	// Progress is as committed, and nil before the first commit. Its Counts run from the application's start.
-	Progress *topology.Progress `json:"progress,omitempty"`
-	// Watermark is a stage's own, or the least of a source partition's queries'.
-	Watermark int64 `json:"watermark"`
-
-	// Owner is the instance that the task is assigned to, or empty.
-	Owner string `json:"owner,omitempty"`
-
-	// The rest only its instance knows.
-
-	Phase   Phase    `json:"phase,omitempty"`
-	Blocked string   `json:"blocked,omitempty"`
-	Restore *Restore `json:"restore,omitempty"` // while Restoring
-	// BackPressure is the share of recent time, 0 to 1, in which it had input and waited for a commit.
-	BackPressure float64 `json:"back_pressure,omitempty"`
-	PendingBytes int64   `json:"pending_bytes,omitempty"`
-	CachedBytes  int64   `json:"cached_bytes,omitempty"`
-}
-
-// Restore is how far a task has read its changelog.
-type Restore struct {
-	From  int64 `json:"from"`
-	At    int64 `json:"at"`
-	To    int64 `json:"to"`
-	Bytes int64 `json:"bytes"`
-}
-
 // Table is this instance's replica of a source with a primary key.
 type Table struct {
 	Name   string `json:"name"`
@@ -183,29 +121,4 @@ type Answer struct {
 	Local bool // this instance runs the task, and Rows is the answer
 	// Owner and Address are the instance to ask when the answer is not Local. Address is empty if it advertises none.
 	Owner, Address string
-}
-
-// Bounds are the upper bounds of a Histogram's buckets.
-var Bounds = [...]time.Duration{
-	time.Millisecond, 2500 * time.Microsecond, 5 * time.Millisecond, 10 * time.Millisecond, 25 * time.Millisecond,
-	50 * time.Millisecond, 100 * time.Millisecond, 150 * time.Millisecond, 250 * time.Millisecond, 500 * time.Millisecond,
-	time.Second, 2500 * time.Millisecond, 5 * time.Second, 10 * time.Second, 30 * time.Second,
-}
-
-// Histogram counts durations. Buckets are cumulative: Buckets[i] counts those up to Bounds[i].
-type Histogram struct {
-	Buckets [len(Bounds)]uint64 `json:"buckets"`
-	Count   uint64              `json:"count"`
-	Sum     time.Duration       `json:"sum"`
-	Last    time.Duration       `json:"last"`
-}
-
-// Observe counts one duration.
-func (h *Histogram) Observe(d time.Duration) {
-	h.Count, h.Sum, h.Last = h.Count+1, h.Sum+d, d
-	for i, bound := range Bounds {
-		if d <= bound {
-			h.Buckets[i]++
-		}
-	}
 }

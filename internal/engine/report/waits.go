@@ -11,8 +11,12 @@ import (
 	"aggsvc/windows"
 )
 
-// quietAfter is how long a partition has had no record when that is worth telling.
-const quietAfter = 3 * time.Second
+const (
+	// quietAfter is how long a partition has had no record when that is worth telling.
+	quietAfter = 3 * time.Second
+	// stalledAfter is how long it has had none when that is more than a gap in thin traffic.
+	stalledAfter = 15 * time.Second
+)
 
 // waiting words what one query's next result waits for.
 type waiting struct {
@@ -85,8 +89,7 @@ func (w *waiting) cause() (string, bool) {
 		return "an instance of the newest job, as those running have an older one; start one, or restart these to go back", true
 	case restoring >= 0:
 		task := w.stages[restoring]
-		done := 100 * (task.Restore.At - task.Restore.From) / max(task.Restore.To-task.Restore.From, 1)
-		return fmt.Sprintf("%s, which is restoring its state (%d%%)", task.place(), done), true
+		return fmt.Sprintf("%s, which is restoring its state (%d%%)", task.place(), int(100*task.Restore.Share())), true
 	case w.due == windows.Forever || len(w.sources) == 0:
 		return w.records()
 	case !w.followsEventTime():
@@ -116,7 +119,9 @@ func (w *waiting) records() (string, bool) {
 	}
 	cause := "new records in " + w.sourceNames()
 	if lag > 0 {
-		cause = fmt.Sprintf("%s, which has %d records to read", w.sourceNames(), lag)
+		cause = toRead(w.sourceNames(), lag)
+	} else if held := slices.IndexFunc(w.sources, w.isHeldBack); held >= 0 {
+		return w.openTransaction(w.sources[held])
 	}
 	if counts.Used == 0 && counts.Filtered+counts.Late+counts.Dead > 0 {
 		return fmt.Sprintf("%s; none so far was used: %d filtered, %d late, %d dead", cause, counts.Filtered, counts.Late, counts.Dead), true
@@ -134,43 +139,57 @@ func (w *waiting) sourceNames() string {
 
 // watermark is the cause when a result is pending: the slowest source partition, or else a stage behind them all.
 func (w *waiting) watermark() (string, bool) {
-	byWatermark := func(a, b Task) int { return cmp.Compare(w.watermarkOf(a), w.watermarkOf(b)) }
 	behind := slices.MaxFunc(w.stages, func(a, b Task) int { return cmp.Compare(a.Lag, b.Lag) })
-	if w.watermarkOf(slices.MinFunc(w.sources, byWatermark)) >= w.due && behind.Lag > 0 {
-		return fmt.Sprintf("%s, which has %d records to read", behind.place(), behind.Lag), false
+	if w.isPastDue(slices.MinFunc(w.sources, w.byWatermark)) && behind.Lag > 0 {
+		return toRead(behind.place(), behind.Lag), false
 	}
 	// An idle partition follows the others, so it is never the cause.
 	active := slices.DeleteFunc(slices.Clone(w.sources), func(t Task) bool { return t.progress().Idle && t.Lag == 0 })
 	if len(active) == 0 {
 		return w.quietInput()
 	}
-	slowest := slices.MinFunc(active, byWatermark)
-	progress, rule := slowest.progress(), w.ruleOf(slowest)
-	quiet := w.since(progress.LastValid)
-	switch {
+	slowest := slices.MinFunc(active, w.byWatermark)
+	switch progress, quiet := slowest.progress(), w.quietFor(slowest); {
 	case slowest.Progress == nil:
 		return slowest.place() + ", which has not been read yet", true
 	case slowest.Lag > 0 && (progress.Lagging || quiet >= quietAfter):
-		return fmt.Sprintf("%s, which has %d records to read", slowest.place(), slowest.Lag), false
-	case slowest.HeldBack && quiet >= quietAfter:
-		return slowest.place() + ", where a producer has left a transaction open", true
+		return toRead(slowest.place(), slowest.Lag), false
+	case w.isHeldBack(slowest):
+		return w.openTransaction(slowest)
 	case quiet < quietAfter && progress.EventTime != windows.Never:
-		return fmt.Sprintf("%s, whose event time is %s, to reach %s", slowest.place(), w.time(progress.EventTime), w.needed(rule)), false
-	case w.watermarkOf(slices.MaxFunc(w.sources, byWatermark)) < w.due && w.inputQuietFor() >= quietAfter:
+		return fmt.Sprintf("%s, whose event time is %s, to reach %s", slowest.place(), w.time(progress.EventTime), w.needed(slowest)), false
+	case !slices.ContainsFunc(w.sources, w.isPastDue) && w.inputQuietFor() >= quietAfter:
 		return w.quietInput()
 	}
-	state, ending := "quiet", "and idle_timeout is off"
-	if progress.EventTime == windows.Never {
-		state = "empty"
-	}
-	if rule.IdleTimeout > 0 {
-		ending = "idle in " + span(max(rule.IdleTimeout-quiet, 0))
-	}
-	return fmt.Sprintf("%s, %s for %s, %s", slowest.place(), state, span(quiet), ending), true
+	return w.quietPartition(slowest)
 }
 
+func (w *waiting) isHeldBack(task Task) bool {
+	return task.HeldBack && task.Progress != nil && w.quietFor(task) >= quietAfter
+}
+
+func (w *waiting) openTransaction(task Task) (string, bool) {
+	return task.place() + ", where a producer has left a transaction open", w.quietFor(task) >= stalledAfter
+}
+
+// quietPartition is a stall only once another partition has gone far enough for the result.
+func (w *waiting) quietPartition(task Task) (string, bool) {
+	quiet, empty := w.quietFor(task), task.progress().EventTime == windows.Never
+	state, ending := "quiet", "and idle_timeout is off"
+	if empty {
+		state = "empty"
+	}
+	if timeout := w.ruleOf(task).IdleTimeout; timeout > 0 {
+		ending = "idle in " + span(max(timeout-quiet, 0))
+	}
+	stalled := slices.ContainsFunc(w.sources, w.isPastDue) && (empty || quiet >= stalledAfter)
+	return fmt.Sprintf("%s, %s for %s, %s", task.place(), state, span(quiet), ending), stalled
+}
+
+// quietInput is a stall only once the result would have come, had event time kept pace with the clock.
 func (w *waiting) quietInput() (string, bool) {
-	rule, quiet := w.ruleOf(w.sources[0]), w.inputQuietFor()
+	furthest := slices.MaxFunc(w.sources, w.byWatermark)
+	rule, quiet := w.ruleOf(furthest), w.inputQuietFor()
 	ending := "event time stands still, as advance_when_quiet is off"
 	switch {
 	case rule.QuietAfter > quiet:
@@ -178,17 +197,22 @@ func (w *waiting) quietInput() (string, bool) {
 	case rule.QuietAfter > 0:
 		return "the clock, which event time follows while the input is quiet", false
 	}
+	stalled := quiet >= stalledAfter && windows.Add(w.watermarkOf(furthest), quiet.Milliseconds()) >= w.due
 	return fmt.Sprintf("a record in %s dated %s or later: the input has been quiet for %s, and %s",
-		w.sourceNames(), w.needed(rule), span(quiet), ending), true
+		w.sourceNames(), w.needed(furthest), span(quiet), ending), stalled
+}
+
+func (w *waiting) quietFor(task Task) time.Duration {
+	return w.At.Sub(time.UnixMilli(task.progress().LastValid))
 }
 
 func (w *waiting) inputQuietFor() time.Duration {
-	var last int64
-	for _, task := range w.sources {
-		last = max(last, task.progress().LastValid)
-	}
-	return w.since(last)
+	return w.quietFor(slices.MinFunc(w.sources, func(a, b Task) int { return cmp.Compare(w.quietFor(a), w.quietFor(b)) }))
 }
+
+func (w *waiting) byWatermark(a, b Task) int { return cmp.Compare(w.watermarkOf(a), w.watermarkOf(b)) }
+
+func (w *waiting) isPastDue(task Task) bool { return w.watermarkOf(task) >= w.due }
 
 func (w *waiting) watermarkOf(task Task) int64 {
 	if query := task.progress().Query(w.id); query != nil {
@@ -206,38 +230,7 @@ func (w *waiting) ruleOf(task Task) topology.Watermark {
 	return topology.Watermark{}
 }
 
-// needed is an event time that makes the next result due.
-func (w *waiting) needed(rule topology.Watermark) string {
-	return w.time(w.due + 1 + rule.Delay.Milliseconds())
-}
-
-func (w *waiting) since(millis int64) time.Duration { return w.At.Sub(time.UnixMilli(millis)) }
-
-// time leaves out today's date, and seconds that are zero.
-func (w *waiting) time(millis int64) string {
-	at, layout := time.UnixMilli(millis).In(w.zone), "15:04:05.999"
-	if at.Second() == 0 && at.Nanosecond() == 0 {
-		layout = "15:04"
-	}
-	if at.Format(time.DateOnly) != w.At.In(w.zone).Format(time.DateOnly) {
-		layout = time.DateOnly + " " + layout
-	}
-	return at.Format(layout)
-}
-
-func span(d time.Duration) string {
-	switch d = d.Round(time.Second); {
-	case d < 2*time.Minute:
-		return fmt.Sprintf("%d s", d/time.Second)
-	case d < 2*time.Hour:
-		return fmt.Sprintf("%d min", d/time.Minute)
-	}
-	return fmt.Sprintf("%d h", d/time.Hour)
-}
-
-func (t Task) place() string {
-	if t.Kind == StageTask {
-		return fmt.Sprintf("stage %s partition %d", t.Name, t.Partition)
-	}
-	return fmt.Sprintf("%s partition %d", t.Name, t.Partition)
+// needed is the event time in a source partition that makes the next result due.
+func (w *waiting) needed(task Task) string {
+	return w.time(w.due + 1 + w.ruleOf(task).Delay.Milliseconds())
 }
