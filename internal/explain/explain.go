@@ -67,7 +67,7 @@ func (p *page) query(query *topology.Query) {
 		p.line(1, "Global stage %s, %s", stage.Name, count(stage.Partitions, "task"))
 		p.field(2, "reads", "topic "+stage.Repartition)
 		p.field(2, "operator", Operator(stage.Operator))
-		p.field(2, "state", State(stage.Operator))
+		p.field(2, "state", describeState(stage.Operator))
 		p.field(2, "changelog", "topic "+stage.Changelog)
 		p.steps(2, stage.Steps, map[topology.Step]bool{})
 	}

@@ -32,8 +32,8 @@ func Operator(operator topology.Operator) string {
 	return ""
 }
 
-// State says in one line what a stage keeps, and when that is freed.
-func State(operator topology.Operator) string {
+// describeState says in one line what a stage keeps, and when that is freed.
+func describeState(operator topology.Operator) string {
 	switch op := operator.(type) {
 	case *topology.WindowAggregate:
 		if inOwnWindow(op) {

@@ -193,8 +193,6 @@ func (b *binder) call(c *sql.Call) (*expr.Expr, error) {
 	}
 	var value *expr.Expr
 	switch c.Name {
-	case "FIELD":
-		return b.fields(c, args[0], []string{c.Args[1].(*sql.Literal).Text})
 	case "CAST":
 		value, err = b.scalars().Cast(args[0], typeOf(c.Type))
 	case "TRY_CAST":
@@ -210,13 +208,11 @@ func (b *binder) call(c *sql.Call) (*expr.Expr, error) {
 // checkScalar refuses the calls that mean something only in another place, and unknown ones.
 func (b *binder) checkScalar(c *sql.Call) error {
 	kind, _, isWindowColumn := groupWindowColumn(c.Name)
-	asAggregate := c.Star || c.Distinct || c.Filter != nil
 	switch {
-	case c.Over != nil && c.Name == "ROW_NUMBER":
-		return b.errorf(c, "ROW_NUMBER must be a select item by itself; give it an alias, and use that in an outer query")
 	case c.Over != nil:
-		return b.errorf(c, "%s with OVER is not supported, only ROW_NUMBER for a window Top-N; "+
-			"for a running or moving aggregate use CUMULATE or HOP", c.Name)
+		return b.checkPlain(c)
+	case c.Name == "PROCTIME" && len(c.Args) > 0:
+		return b.errorf(c, "PROCTIME takes no arguments; write PROCTIME()")
 	case c.Name == "ROW_NUMBER":
 		return b.errorf(c, "ROW_NUMBER needs OVER (PARTITION BY window_start, window_end ORDER BY ...)")
 	case b.isAggregate(c) || isGroupingFunction(c):
@@ -228,18 +224,32 @@ func (b *binder) checkScalar(c *sql.Call) error {
 		return b.errorf(c, "%s is a window, not a value; write FROM %[1]s(TABLE ..., DESCRIPTOR(...), ...)", c.Name)
 	case !b.scalars().Has(c.Name) && !slices.Contains(plannerFunctions, c.Name):
 		known := slices.Collect(maps.Keys(b.aggregates))
-		if !asAggregate {
+		if !writtenAsAggregate(c) {
 			known = slices.Concat(known, b.scalars().Names(), plannerNames)
 		}
 		return b.errorf(c, "unknown function %s%s", c.Name, suggest.Hint(c.Name, known))
-	case asAggregate:
+	}
+	return b.checkPlain(c)
+}
+
+func writtenAsAggregate(c *sql.Call) bool { return c.Star || c.Distinct || c.Filter != nil }
+
+// checkPlain refuses a call that has more than a name and arguments.
+func (b *binder) checkPlain(c *sql.Call) error {
+	switch {
+	case c.Over != nil && c.Name == "ROW_NUMBER":
+		return b.errorf(c, "ROW_NUMBER must be a select item by itself; give it an alias, and use that in an outer query")
+	case c.Over != nil:
+		return b.errorf(c, "%s with OVER is not supported, only ROW_NUMBER for a window Top-N; "+
+			"for a running or moving aggregate use CUMULATE or HOP", c.Name)
+	case writtenAsAggregate(c):
 		return b.errorf(c, "%s is not an aggregate, so it takes no *, DISTINCT or FILTER; remove that", c.Name)
 	}
 	return nil
 }
 
 // plannerFunctions are the scalar calls that are bound here.
-var plannerFunctions = []string{"PROCTIME", "FIELD", "CAST", "TRY_CAST", "EXISTS"}
+var plannerFunctions = []string{"PROCTIME", "CAST", "TRY_CAST", "EXISTS"}
 
 // plannerNames are offered for a misspelt function, with the scalars and aggregates.
 var plannerNames = []string{

@@ -7,6 +7,7 @@ import (
 
 	"aggsvc/column"
 	"aggsvc/expr"
+	"aggsvc/internal/sql"
 	"aggsvc/windows"
 )
 
@@ -156,11 +157,6 @@ func (c col) localTo() *time.Location {
 	return c.window.zone
 }
 
-// unitMillis has the units of TIMESTAMPADD that always have the same length.
-var unitMillis = map[string]int64{
-	"MILLISECOND": 1, "SECOND": 1000, "MINUTE": 60_000, "HOUR": 3_600_000, "DAY": 86_400_000, "WEEK": 604_800_000,
-}
-
 func momentOf(e *expr.Expr) (m moment, ok bool) {
 	if !e.Type().Kind.IsTimestamp() {
 		return m, false
@@ -182,7 +178,7 @@ func momentOf(e *expr.Expr) (m moment, ok bool) {
 			plus = -plus
 		}
 	case name == "TIMESTAMPADD":
-		unit := unitMillis[args[0].String()]
+		unit := sql.UnitMillis(args[0].String())
 		plus, ok = constantInt(args[1], column.Kind.IsInteger)
 		inner, plus, ok = args[2], plus*unit, ok && unit > 0 && max(plus, -plus) <= windows.MaxSpan/unit
 	}

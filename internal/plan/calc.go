@@ -27,7 +27,7 @@ func newCalc(input *node, c calc, names []string) *node {
 	for i, value := range c.values {
 		lineage := input.lineageOf(value)
 		if value.Volatile() {
-			lineage = digestOf(lineage, i) // two draws are not the same column
+			lineage = lineageOfDraw(lineage, i, input)
 		}
 		if i < len(names) && names[i] != "" {
 			n.add(names[i], value.Type(), lineage)
@@ -36,6 +36,15 @@ func newCalc(input *node, c calc, names []string) *node {
 		}
 	}
 	return n
+}
+
+// lineageOfDraw tells a volatile value from the same expression in another column, of this calc or of its input.
+func lineageOfDraw(lineage digest, position int, input *node) digest {
+	for {
+		if lineage = digestOf(lineage, position); !slices.Contains(input.lineage, lineage) {
+			return lineage
+		}
+	}
 }
 
 func nameOf(value *expr.Expr, input *node) string {

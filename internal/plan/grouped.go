@@ -90,7 +90,7 @@ func (g *groupBinder) afterGrouping(e sql.Expr) (*expr.Expr, error) {
 			return g.windowColumn(e, kind, r)
 		}
 		if isProctime(e) {
-			return operate("CURRENT_TIMESTAMP"), nil
+			return operate("CURRENT_TIMESTAMP"), g.checkPlain(e)
 		}
 		// What does not bind over the input holds an aggregate, or fails again further down.
 		if value, err := g.input.bind(e); err == nil {
@@ -98,6 +98,14 @@ func (g *groupBinder) afterGrouping(e sql.Expr) (*expr.Expr, error) {
 		}
 	}
 	return nil, nil
+}
+
+// plainArguments binds the arguments of a group window or of GROUPING over the rows before the GROUP BY.
+func (g *groupBinder) plainArguments(c *sql.Call) ([]*expr.Expr, error) {
+	if err := g.checkPlain(c); err != nil {
+		return nil, err
+	}
+	return g.input.bindAll(c.Args)
 }
 
 // groupedName binds a column, or a field of one, when it or a ROW around it is a key.

@@ -38,7 +38,7 @@ func (g *groupBinder) bindGroupWindow(c *sql.Call, sets int) error {
 	if usage := groupWindowUsage[c.Name]; len(c.Args) != len(usage) {
 		return g.errorf(c, "in GROUP BY, %s takes (%s); for an offset, use the table function in FROM", c.Name, strings.Join(usage, ", "))
 	}
-	args, err := g.input.bindAll(c.Args)
+	args, err := g.plainArguments(c)
 	if err != nil {
 		return err
 	}
@@ -63,7 +63,7 @@ func (g *groupBinder) bindGroupWindow(c *sql.Call, sets int) error {
 }
 
 func (g *groupBinder) windowColumn(c *sql.Call, kind string, r role) (*expr.Expr, error) {
-	args, err := g.input.bindAll(c.Args)
+	args, err := g.plainArguments(c)
 	if err != nil {
 		return nil, err
 	}

@@ -47,6 +47,15 @@ func TestQueriesThatAreRead(t *testing.T) {
 	}
 }
 
+func TestWithDoesNotHideAQualifiedName(t *testing.T) {
+	for name, want := range map[string]string{"a": "b", "shop.a": "a"} {
+		if got := planned(t, "WITH a AS (SELECT k FROM b) SELECT k FROM "+name).Inputs[0].Source.Name; got != want {
+			t.Errorf("%s reads the source %s, want %s", name, got, want)
+		}
+	}
+	planned(t, "WITH things AS (SELECT k FROM b) SELECT label FROM a JOIN shop.things FOR SYSTEM_TIME AS OF pt ON id = v")
+}
+
 const orderSchema = `{"type": "record", "name": "order", "fields": [{"name": "id", "type": "long"}, {"name": "ms", "type": "long"}]}`
 
 func TestColumnsFromASchemaFile(t *testing.T) {
@@ -60,17 +69,20 @@ sources:
 queries:
   q: {sql: "SELECT MAX(id) AS id, MAX(ms) AS ms FROM orders GROUP BY shop", sink: {format: avro, schema_file: %[1]q}}
 `, schema)
-	if source := mustBuild(t, text).Sources[0]; source.Key == nil || source.Columns[2].From != topology.FromKey {
+	source := mustBuild(t, text).Sources[0]
+	var columns []column.Field
+	for _, c := range source.Columns {
+		columns = append(columns, c.Field)
+	}
+	if got := fmt.Sprint(columns); got != "[{id BIGINT} {ms BIGINT} {shop STRING}]" {
+		t.Fatalf("the columns are %s", got)
+	}
+	if source.Key == nil || source.Columns[2].From != topology.FromKey {
 		t.Errorf("shop is not read from the key: %v", source.Columns)
 	}
 	job, err := build(t, text, plan.Options{JSONSources: []string{"orders"}, JSONSinks: true})
 	if err != nil || job.Sources[0].Key != nil || job.Queries[0].Sink.Value.Schema() != "" {
 		t.Errorf("as JSON, there is still a key reader or an Avro writer (%v)", err)
-	}
-	cfg, _ := config.Parse("job.yaml", []byte(text))
-	fields, err := plan.PhysicalColumns(t.Context(), &cfg.Sources[0], nil)
-	if got := fmt.Sprint(fields); err != nil || got != "[{id BIGINT} {ms BIGINT} {shop STRING}]" {
-		t.Errorf("physical columns are %s, %v", got, err)
 	}
 }
 

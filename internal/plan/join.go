@@ -153,7 +153,6 @@ func (j *joining) joinedWindow() *window {
 		return fired[1]
 	case topology.FullJoin:
 		both, _ := fired[0].merge(fired[1])
-		both.joined = max(fired[0].joined, 1) + max(fired[1].joined, 1)
 		return both
 	}
 	return fired[0]
@@ -161,6 +160,7 @@ func (j *joining) joinedWindow() *window {
 
 func (j *joining) afterWindowJoin(c col, side int, joined *window) col {
 	c = c.movedTo(j.shared[side], joined)
+	c.through = &passage{join: j.join, side: side, before: c}
 	if pads(j.kind, side) {
 		c.padded, c.within, c.arrival = c.window != nil, nil, false
 	}

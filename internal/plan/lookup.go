@@ -24,9 +24,9 @@ func (b builder) lookupTable(j *sql.Join, t *sql.TableName, left *from) (*from, 
 	switch {
 	case err != nil:
 		return nil, nil, err
-	case table == nil && b.named[t.Name] == nil && b.within.query(t.Name) == nil:
+	case table == nil && b.withTable(t) == nil && b.within.query(t.Name) == nil:
 		return nil, nil, b.unknownTable(t)
-	case table == nil || b.named[t.Name] != nil || len(table.key) == 0:
+	case table == nil || b.withTable(t) != nil || len(table.key) == 0:
 		return nil, nil, b.errorf(t, "%s is not a table, so it has no row to look up; name a source that has a primary_key", t.Name)
 	case j.Kind == sql.RightJoin || j.Kind == sql.FullJoin:
 		return nil, nil, b.errorf(j, "a lookup cannot be a %s join, as a table's rows are never finally unmatched; use JOIN or LEFT JOIN", j.Kind)

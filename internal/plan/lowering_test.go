@@ -59,6 +59,10 @@ var lowerings = []struct{ sql, want string }{
 	{"SELECT * FROM (SELECT k, ROW_NUMBER() OVER (PARTITION BY $bounds ORDER BY SUM(v) DESC) AS rn FROM $hop GROUP BY $bounds, k) " +
 		"WHERE rn BETWEEN 2 AND 4", "slices instants:top"},
 	{"SELECT * FROM (SELECT k, ROW_NUMBER() OVER (PARTITION BY $bounds ORDER BY v) AS rn FROM $session) WHERE rn = 1", "sessions:collect instants:top"},
+	{"SELECT * FROM (SELECT rn, now FROM (SELECT NOW() AS now, ROW_NUMBER() OVER (PARTITION BY $bounds ORDER BY v) AS rn FROM $hop)) " +
+		"WHERE rn = 1", "slices:top"},
+	{"SELECT * FROM (SELECT UUID() AS id, ROW_NUMBER() OVER (PARTITION BY $bounds ORDER BY v) AS rn FROM $hop) " +
+		"WHERE rn = 1 AND id <> ''", "slices:top"},
 	{"SELECT SUM(v) FROM (SELECT *, ROW_NUMBER() OVER (PARTITION BY $bounds, k ORDER BY ts DESC) AS rn FROM $tumble) " +
 		"WHERE rn = 1 GROUP BY $bounds", "slices:top instants"},
 
@@ -160,6 +164,33 @@ func TestJoinBounds(t *testing.T) {
 		j := q.Stages[len(q.Stages)-1].Operator.(*topology.Join)
 		if j.Lower != c.lower || j.Upper != c.upper || len(j.Sides[0].Keys) != c.keys || (j.Condition != nil) != c.checked {
 			t.Errorf("%s: %d to %d, keys %v, condition %v", c.from, j.Lower, j.Upper, j.Sides[0].Keys, j.Condition)
+		}
+	}
+}
+
+// A join drops its comparison of window bounds only when they cannot be NULL.
+func TestCoalescedBoundsMayBeNull(t *testing.T) {
+	for _, c := range []struct {
+		first, second, of string
+		nullable          bool
+	}{
+		{"LEFT", "LEFT", "y, x", false},
+		{"LEFT", "LEFT", "y, z", true},
+		{"FULL", "LEFT", "x, y", false},
+		{"FULL", "LEFT", "x, z", true},
+		{"FULL", "RIGHT", "x, y", true},
+		{"INNER", "FULL", "y, z", false},
+		{"INNER", "FULL", "x, y", true},
+		{"LEFT", "FULL", "y, z", true},
+		{"FULL", "FULL", "x, y, z", false},
+		{"FULL", "FULL", "x, z", true},
+	} {
+		bound := "COALESCE(" + strings.ReplaceAll(c.of, ",", ".window_end,") + ".window_end)"
+		q := planned(t, fmt.Sprintf("SELECT l.k FROM $tumble x %s JOIN $other y ON x.window_end = y.window_end "+
+			"%s JOIN $other z ON z.window_end = x.window_end JOIN $tumble l ON l.window_end = %s", c.first, c.second, bound))
+		j := q.Stages[len(q.Stages)-1].Operator.(*topology.Join)
+		if compared := len(j.Sides[0].Keys) > 0; compared != c.nullable {
+			t.Errorf("after %s and %s joins, %s is compared: %t", c.first, c.second, bound, compared)
 		}
 	}
 }
@@ -291,5 +322,12 @@ func TestGatheredSessionsKeepTheOrderOfEvents(t *testing.T) {
 	first := q.Stages[1].Operator.(*topology.WindowAggregate).Calls[0]
 	if !gather.Function.Ordered || first.Function.Ordered || fmt.Sprint(first.Args) != "[ts `event order`]" {
 		t.Errorf("the second stage calls %s of %v", first.Function.Name, first.Args)
+	}
+}
+
+func TestDrawsAreDifferentColumns(t *testing.T) {
+	q := planned(t, "SELECT SUM(x), SUM(y) FROM (SELECT RAND() AS y, x FROM (SELECT RAND() AS x FROM a))")
+	if calls := q.Stages[0].Operator.(*topology.GroupAggregate).Calls; len(calls) != 2 {
+		t.Errorf("two draws are summed by %d calls", len(calls))
 	}
 }

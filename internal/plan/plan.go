@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"aggsvc/aggregate"
-	"aggsvc/column"
 	"aggsvc/expr"
 	"aggsvc/internal/config"
 	"aggsvc/internal/suggest"
@@ -61,13 +60,6 @@ func Build(ctx context.Context, job *config.Job, options Options) (*topology.Job
 	}
 	planned.Link()
 	return planned, nil
-}
-
-// PhysicalColumns returns the columns that a source's records hold, in key or value, used or not.
-func PhysicalColumns(ctx context.Context, source *config.Source, registry *serde.Registry) ([]column.Field, error) {
-	columns, err := declaredColumns(ctx, source, registry)
-	columns = slices.DeleteFunc(columns, func(d declared) bool { return !d.isPhysical() })
-	return mapped(columns, func(d declared) column.Field { return d.Field }), err
 }
 
 // planner is the state of one Build.

@@ -151,9 +151,17 @@ func (b builder) renamed(r *relation, columns []sql.Name) (*relation, error) {
 	return r.project(pick(r.refs(), visible), names), nil
 }
 
+// withTable returns nil unless the name is that of a WITH table.
+func (b builder) withTable(t *sql.TableName) *relation {
+	if t.Qualified {
+		return nil
+	}
+	return b.named[t.Name]
+}
+
 // stream returns the rows of a WITH table, a source or another query.
 func (b builder) stream(t *sql.TableName) (*relation, error) {
-	if r := b.named[t.Name]; r != nil {
+	if r := b.withTable(t); r != nil {
 		return r, nil
 	}
 	switch s, err := b.within.source(t.Name); {

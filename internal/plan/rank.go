@@ -127,22 +127,50 @@ func (g gathering) rankSlices(rows *node, start, end int) *node {
 	return project(n, slices.Concat(values, columns[len(columns)-1:]), fieldNames(rows.fields)...)
 }
 
-// limitRank returns n or, if it is a ranking that the conditions limit, a copy that knows the limit.
+// limitRank returns n or, if its rows are those of a ranking that the conditions limit, a copy that knows the limit.
 func limitRank(n *node, conditions []*expr.Expr) *node {
-	g, ok := n.op.(gathering)
-	if !ok || g.limit > 0 {
+	if len(conditions) == 0 {
 		return n
 	}
 	limit := unbounded
-	for _, condition := range conditions {
-		limit = min(limit, greatestAllowed(condition, n.width()-1))
+	for _, position := range unlimitedRanks(n) {
+		for _, condition := range conditions {
+			limit = min(limit, greatestAllowed(condition, position))
+		}
 	}
 	if limit > maxRank {
 		return n
 	}
+	return withLimit(n, max(limit, 1))
+}
+
+// unlimitedRanks returns the columns of n that hold a rank with no limit yet. It looks
+// through the calcs that could not merge, such as one that reads the clock.
+func unlimitedRanks(n *node) []int {
+	switch op := n.op.(type) {
+	case gathering:
+		if op.limit == 0 {
+			return []int{n.width() - 1}
+		}
+	case *calc:
+		ranks := unlimitedRanks(n.inputs[0])
+		return slices.DeleteFunc(upTo(n.width()), func(i int) bool {
+			from, ok := op.values[i].Column()
+			return !ok || !slices.Contains(ranks, from)
+		})
+	}
+	return nil
+}
+
+// withLimit copies the nodes from n down to the ranking, since others may read them with another limit.
+func withLimit(n *node, limit int64) *node {
 	limited := *n
-	g.limit = max(limit, 1)
-	limited.op = g
+	if g, ok := n.op.(gathering); ok {
+		g.limit = limit
+		limited.op = g
+	} else {
+		limited.inputs = []*node{withLimit(n.inputs[0], limit)}
+	}
 	return &limited
 }
 

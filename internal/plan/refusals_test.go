@@ -28,6 +28,13 @@ var refusals = []struct{ sql, want string }{
 	{"SELECT ^UPPR(k) FROM a", `unknown function UPPR; did you mean "UPPER"?`},
 	{"SELECT ^CUONT(*) FROM a", `unknown function CUONT; did you mean "COUNT"?`},
 	{"SELECT ^UPPER(DISTINCT k) FROM a", "UPPER is not an aggregate"},
+	{"SELECT ^FIELD(k, k) FROM a", "FIELD does not take"},
+	{"SELECT ^FIELD() FROM a", "FIELD does not take"},
+	{"SELECT ^PROCTIME(3) FROM a", "PROCTIME takes no arguments"},
+	{"SELECT k FROM a WHERE ^`AND`(v > 1)", `"AND" is not the name of a function`},
+	{"SELECT 1 FROM a GROUP BY ^TUMBLE(ts, $hour) FILTER (WHERE v > 0)", "TUMBLE is not an aggregate"},
+	{"SELECT ^TUMBLE_END(DISTINCT ts, $hour) FROM a GROUP BY TUMBLE(ts, $hour)", "TUMBLE_END is not an aggregate"},
+	{"SELECT ^GROUPING(k) OVER (ORDER BY k) FROM a GROUP BY k", "GROUPING with OVER is not supported"},
 	{"SELECT k FROM a WHERE ^v", "WHERE needs a condition, and this is of type INT"},
 	{"SELECT k FROM a WHERE ^SUM(v) > 1", "SUM is an aggregate, which cannot be used in WHERE"},
 	{"SELECT MAX(^SUM(v)) FROM a", "cannot be used in another aggregate"},
@@ -70,6 +77,8 @@ var refusals = []struct{ sql, want string }{
 	{"SELECT ^ROW_NUMBER() OVER (PARTITION BY $bounds) FROM $hop", "needs an order"},
 	{"SELECT 1 + ^ROW_NUMBER() OVER (PARTITION BY $bounds ORDER BY v) FROM $hop", "must be a select item by itself"},
 	{"SELECT * FROM (SELECT ^ROW_NUMBER() OVER (PARTITION BY $bounds ORDER BY v) AS rn FROM $hop) WHERE rn > 3", "this rank has no limit"},
+	{"SELECT * FROM (SELECT rn - 9 AS rn, now FROM (SELECT NOW() AS now, ^ROW_NUMBER() OVER (PARTITION BY $bounds ORDER BY v) AS rn FROM $hop)) " +
+		"WHERE rn = 1", "this rank has no limit"},
 
 	{"SELECT a.k FROM a ^JOIN b ON a.k = b.k", "this join would keep every row forever"},
 	{"SELECT a.k FROM a ^JOIN b ON b.ts >= a.ts", "from below and above"},
@@ -84,6 +93,7 @@ var refusals = []struct{ sql, want string }{
 	{"SELECT 1 FROM a JOIN z USING (^u)", `USING names "u", which one side lacks`},
 	{"SELECT k FROM a WHERE k ^IN (SELECT k FROM b)", "would keep every row forever"},
 	{"SELECT k FROM a WHERE k ^IN (SELECT k, v FROM b)", "compares 1 values with a subquery of 2 columns"},
+	{"SELECT k FROM a WHERE ROW() ^IN (SELECT k FROM b)", "compares 0 values with a subquery of 1 columns"},
 	{"SELECT k FROM a WHERE v = 1 OR EXISTS ^(SELECT k FROM b)", "a subquery must be a whole term of WHERE"},
 	{"SELECT k FROM $tumble l WHERE v IN (^SELECT MAX(v) FROM $other r WHERE $same GROUP BY $bounds)", "uses l from the outer query"},
 

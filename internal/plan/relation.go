@@ -21,15 +21,23 @@ type col struct {
 	name   string
 	hidden bool // carried for the planner's own use
 
-	own    *timing // of a time attribute that is not a window's column
-	window *window // whose column it is
-	role   role
-	padded bool    // an outer join may have made the window's column NULL
-	within *window // a window that holds this time
+	own     *timing // of a time attribute that is not a window's column
+	window  *window // whose column it is
+	role    role
+	padded  bool     // an outer join may have made the window's column NULL
+	through *passage // the last window join that it passed, which tells when it is padded
+	within  *window  // a window that holds this time
 
 	proctime bool // it may follow AS OF
 	arrival  bool // it is the source's reading of the clock, which PROCTIME() gives
 	varies   bool // it may change while the row's identity stays the same
+}
+
+// passage is the way of a column through a window join.
+type passage struct {
+	join   *join
+	side   int
+	before col
 }
 
 // timing returns nil unless the column is a time attribute.
@@ -90,16 +98,31 @@ func (r *relation) describe(e *expr.Expr) col {
 
 // describeCoalesce recognises the same bound from both sides of an outer window join.
 func (r *relation) describeCoalesce(args []*expr.Expr) (col, bool) {
-	first := r.describe(args[0])
-	known, sides := false, map[digest]bool{}
-	for _, arg := range args {
-		c := r.describe(arg)
-		if c.window == nil || c.window != first.window || c.role != first.role {
-			return col{}, false
-		}
-		known, sides[r.lineageOf(arg)] = known || !c.padded, true
+	cols := mapped(args, r.describe)
+	first := cols[0]
+	if slices.ContainsFunc(cols, func(c col) bool { return c.window == nil || c.window != first.window || c.role != first.role }) {
+		return col{}, false
 	}
-	return col{window: first.window, role: first.role, padded: !known && first.window.joined > len(sides)}, true
+	return col{window: first.window, role: first.role, padded: !neverAllPadded(cols)}, true
+}
+
+// neverAllPadded reports whether every row has a value in one of these columns of a window.
+func neverAllPadded(cols []col) bool {
+	var last *join
+	var sides [2][]col
+	for _, c := range cols {
+		if !c.padded {
+			return true
+		}
+		if p := c.through; p != nil && (last == nil || last == p.join) {
+			last, sides[p.side] = p.join, append(sides[p.side], p.before)
+		}
+	}
+	if last == nil {
+		return false
+	}
+	left, right := neverAllPadded(sides[0]), neverAllPadded(sides[1])
+	return left && right || left && !pads(last.kind, 0) || right && !pads(last.kind, 1)
 }
 
 func (r *relation) filter(conditions ...*expr.Expr) *relation {

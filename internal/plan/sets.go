@@ -94,15 +94,15 @@ func (g *groupBinder) groupingBits(c *sql.Call) (*expr.Expr, error) {
 	if len(c.Args) == 0 || len(c.Args) > maxGroupingBits {
 		return nil, g.errorf(c, "%s takes 1 to %d of the GROUP BY keys", c.Name, maxGroupingBits)
 	}
+	args, err := g.plainArguments(c)
+	if err != nil {
+		return nil, err
+	}
 	bits := make([]int64, max(g.sets, 1))
-	for at, arg := range c.Args {
-		value, err := g.input.bind(arg)
-		if err != nil {
-			return nil, err
-		}
+	for at, value := range args {
 		i := g.keyIndex(value)
 		if i < 0 {
-			return nil, g.errorf(arg, "the arguments of %s must be keys of the GROUP BY; add this one there", c.Name)
+			return nil, g.errorf(c.Args[at], "the arguments of %s must be keys of the GROUP BY; add this one there", c.Name)
 		}
 		for _, number := range g.keys[i].absent {
 			bits[number] |= 1 << (len(c.Args) - 1 - at)

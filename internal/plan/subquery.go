@@ -59,7 +59,7 @@ func (b builder) semiJoin(outer *from, s subquery) (*relation, error) {
 		return nil, err
 	}
 	selected, err := bindItems(b.binder(f.names, "SELECT"), items, func(i item) (*expr.Expr, error) { return i.starred, nil })
-	if err == nil && len(s.operands) > 0 {
+	if err == nil && s.at.Name == "IN" {
 		err = b.matchOperands(f, s, selected.values)
 	}
 	if err != nil {

@@ -34,7 +34,6 @@ type window struct {
 	fixed  bool           // all have that length
 	zone   *time.Location // of the bounds, when window_time is an instant
 	timing timing         // of window_time
-	joined int            // how many inputs FULL joins have put side by side in it; every row has one at least
 }
 
 // role says which of a window's columns one is.

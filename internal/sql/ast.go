@@ -113,10 +113,11 @@ type Alias struct {
 // only the last part is kept.
 type TableName struct {
 	Pos
-	Name  string
-	Hints []Hint
-	AsOf  Expr // FOR SYSTEM_TIME AS OF, or nil
-	Alias Alias
+	Name      string
+	Qualified bool // it had a database before it, so it is no WITH table
+	Hints     []Hint
+	AsOf      Expr // FOR SYSTEM_TIME AS OF, or nil
+	Alias     Alias
 }
 
 // Derived is a query in parentheses that is read as a table.

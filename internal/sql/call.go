@@ -6,6 +6,9 @@ import "strings"
 func (p *parser) call() Expr {
 	name := p.anyName()
 	call := newCall(name, upper(name.Text))
+	if !isWord(name.Text) || reserved[call.Name] { // the tree would take it for the operator
+		p.fail(name, "%q is not the name of a function; write an operator without back quotes", abbreviate(name.Text))
+	}
 	p.expect("(")
 	p.arguments(call)
 	if strings.HasPrefix(call.Name, "JSON_") && p.peek().kind == wordToken {

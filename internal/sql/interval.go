@@ -71,6 +71,15 @@ func intervalFields(from, to string) (fields []intervalField, yearMonth bool) {
 	return nil, false
 }
 
+// UnitMillis returns the length of a Symbol's time unit, or 0 if that is not a fixed number of milliseconds.
+func UnitMillis(unit string) int64 {
+	fields, yearMonth := intervalFields(unit, unit)
+	if fields == nil || yearMonth {
+		return 0
+	}
+	return fields[0].size
+}
+
 // atInterval tells an interval from a column named interval.
 func (p *parser) atInterval() bool {
 	if !p.at("INTERVAL") {

@@ -156,7 +156,7 @@ var tableClauses = [][]refusal{
 // QuoteName writes a name so that it is read back as that name: in back quotes, unless it is plain.
 func QuoteName(name string) string {
 	key := upper(name)
-	if name != "" && wordLength(name) == len(name) && !isDigit(name[0]) && !reserved[key] && !clauseWords[key] && !clockNames[key] {
+	if isWord(name) && !reserved[key] && !clauseWords[key] && !clockNames[key] {
 		return name
 	}
 	return "`" + strings.ReplaceAll(name, "`", "``") + "`"

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
+	"unicode/utf16"
 	"unicode/utf8"
 )
 
@@ -43,7 +44,6 @@ var (
 	symbols = []string{hintOpen, "<>", "<=", ">=", "!=", "=>", "||", "==", "::", "&&",
 		"(", ")", "[", "]", ",", ".", ";", "+", "-", "*", "/", "%", "=", "<", ">"}
 	numberPattern   = regexp.MustCompile(`^(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?`)
-	unicodeEscape   = regexp.MustCompile(`\\(\\|\+[[:xdigit:]]{6}|[[:xdigit:]]{4})`)
 	stringPrefixes  = map[string]bool{"N": true, "X": true, "_UTF16": true, "_UTF8": true}
 	afterQueryInner = wordSet(") UNION INTERSECT EXCEPT ORDER LIMIT")
 )
@@ -206,6 +206,11 @@ func wordLength(text string) int {
 	return len(text) - len(strings.TrimLeftFunc(text, isWordRune))
 }
 
+// isWord reports whether text would be read as one wordToken.
+func isWord(text string) bool {
+	return text != "" && wordLength(text) == len(text) && !isDigit(text[0])
+}
+
 func scanWord(rest string) (tokenKind, string, int) {
 	size := wordLength(rest)
 	word := strings.ToUpper(rest[:size])
@@ -259,15 +264,42 @@ func scanString(rest string, prefix int) (tokenKind, string, int) {
 		}
 		return binaryToken, string(decoded), size
 	case "U&":
-		content = unicodeEscape.ReplaceAllStringFunc(content, func(escape string) string {
-			code, err := strconv.ParseInt(escape[1:], 16, 32)
-			if err != nil {
-				return `\`
-			}
-			return string(rune(code))
-		})
+		var valid bool
+		if content, valid = unescape(content); !valid {
+			return invalidToken, `U&'...' holds an escape that is no character; write \00E9 or \+01F600, and \\ for a backslash`, size
+		}
 	}
 	return stringToken, content, size
+}
+
+// unicodeEscape matches a surrogate pair as one escape, and also a backslash that starts none.
+var unicodeEscape = regexp.MustCompile(`(?i)\\(\\|\+[0-9a-f]{6}|d[89ab][0-9a-f]{2}\\[0-9a-f]{4}|[0-9a-f]{4}|)`)
+
+// unescape reads the content of U&'...'.
+func unescape(content string) (text string, valid bool) {
+	valid = true
+	text = unicodeEscape.ReplaceAllStringFunc(content, func(escape string) string {
+		if escape == `\\` {
+			return `\`
+		}
+		first, second, isPair := strings.Cut(escape[1:], `\`)
+		r := codePoint(first)
+		if isPair {
+			r = utf16.DecodeRune(r, codePoint(second))
+		}
+		valid = valid && utf8.ValidRune(r) && (!isPair || r != utf8.RuneError)
+		return string(r)
+	})
+	return text, valid
+}
+
+// codePoint returns -1, which is no character, unless digits are hexadecimal.
+func codePoint(digits string) rune {
+	code, err := strconv.ParseInt(digits, 16, 32)
+	if err != nil {
+		return -1
+	}
+	return rune(code)
 }
 
 func scanQuotedName(rest string) (tokenKind, string, int) {

@@ -51,9 +51,6 @@ func ParseColumn(text string) (*Column, error) {
 	})
 }
 
-// ParseType parses a data type.
-func ParseType(text string) (*Type, error) { return parseWhole(text, (*parser).dataType) }
-
 // ParseExpr parses one expression.
 func ParseExpr(text string) (Expr, error) {
 	return parseWhole(text, func(p *parser) Expr { return bounded(p, p.expr()) })

@@ -30,7 +30,7 @@ func cases(t testing.TB, path string) (inputs, answers []string) {
 var rules = map[string]func(string) (any, error){
 	"query":  func(text string) (any, error) { return ParseQuery(text) },
 	"expr":   func(text string) (any, error) { return ParseExpr(text) },
-	"type":   func(text string) (any, error) { return ParseType(text) },
+	"type":   func(text string) (any, error) { return parseWhole(text, (*parser).dataType) },
 	"column": func(text string) (any, error) { return ParseColumn(text) },
 	"script": func(text string) (any, error) { return ParseScript(text) },
 }

@@ -1,8 +1,11 @@
 package sql
 
 import (
+	"cmp"
 	"slices"
 	"strings"
+
+	"aggsvc/internal/suggest"
 )
 
 // Statement is a *CreateTable, *CreateView, *Insert, *Set or *Other.
@@ -283,30 +286,30 @@ func (p *parser) distribution(table *CreateTable) {
 	}
 }
 
+// likeParts are the parts of a table that CreateTable.Excluding can name.
+var likeParts = []string{"CONSTRAINTS", "GENERATED", "METADATA", "OPTIONS", "WATERMARKS"}
+
+// likeClause lets an option that names a part win over one for ALL, in whichever order they come.
 func (p *parser) likeClause(table *CreateTable) {
 	table.Like = p.tableName()
 	if !p.accept("(") {
 		return
 	}
-	for {
-		strategy := p.acceptOne("INCLUDING", "EXCLUDING", "OVERWRITING")
-		if strategy == "" {
-			break
+	known := append([]string{"ALL", "DISTRIBUTION", "PARTITIONS"}, likeParts...)
+	strategies := map[string]string{}
+	for p.at("INCLUDING") || p.at("EXCLUDING") || p.at("OVERWRITING") {
+		strategy, name := p.take().key, p.anyName()
+		part := upper(name.Text)
+		if !slices.Contains(known, part) {
+			p.fail(name, "LIKE copies no part named %q%s", abbreviate(name.Text), suggest.Hint(part, known))
 		}
-		part := upper(p.anyName().Text)
-		table.Excluding = mergeExclusions(table.Excluding, part, strategy == "EXCLUDING")
+		strategies[part] = strategy
 		p.accept(",")
 	}
 	p.expect(")")
-}
-
-// mergeExclusions applies one option of a LIKE clause, spelling ALL out.
-func mergeExclusions(excluded []string, part string, exclude bool) []string {
-	var merged []string
-	for _, feature := range []string{"CONSTRAINTS", "GENERATED", "METADATA", "OPTIONS", "WATERMARKS"} {
-		if named := part == feature || part == "ALL"; named && exclude || !named && slices.Contains(excluded, feature) {
-			merged = append(merged, feature)
+	for _, part := range likeParts {
+		if cmp.Or(strategies[part], strategies["ALL"]) == "EXCLUDING" {
+			table.Excluding = append(table.Excluding, part)
 		}
 	}
-	return merged
 }

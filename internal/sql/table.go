@@ -84,8 +84,9 @@ func (p *parser) table() Table {
 }
 
 func (p *parser) namedTable() *TableName {
+	qualified := p.ahead(1).key == "."
 	name := p.tableName()
-	return &TableName{Pos: name.Pos, Name: name.Text, Hints: p.hints()}
+	return &TableName{Pos: name.Pos, Name: name.Text, Qualified: qualified, Hints: p.hints()}
 }
 
 func (p *parser) tableAlias() Alias {
