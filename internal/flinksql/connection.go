@@ -118,17 +118,44 @@ func (im *importer) addRegistry(t *table, prefix string) error {
 	if address == "" {
 		return sql.Errorf(t, "the table %q has no '%surl'; add it", t.Name, prefix)
 	}
-	var auth registryAuth
-	userInfo := ""
-	address, _, _ = strings.Cut(address, ",http") // of several, the first
-	if u, err := url.Parse(address); err == nil && u.User != nil {
-		userInfo, u.User = u.User.String(), nil
-		address = u.String()
-	}
+	address, userInfo := firstAddress(address)
 	job := &im.job.Registry
 	if job.URL != "" && strings.TrimRight(job.URL, "/") != strings.TrimRight(address, "/") {
 		return sql.Errorf(from, "this schema registry is not that of the other tables, and a job has one; name the same one")
 	}
+	auth := im.registryAuthOf(t, prefix, from, userInfo)
+	job.URL, job.Auth = address, cmp.Or(job.Auth, auth)
+	if auth != (registryAuth{}) && auth != job.Auth {
+		im.drop(from, "the registry credentials of "+t.Name, "a job signs in to the registry once, as its first table does")
+	}
+	return nil
+}
+
+var nextAddress = regexp.MustCompile(`,\s*https?://`)
+
+// firstAddress returns the first of a list of addresses, and the credentials that were in it. It does not use
+// url.Parse, which fails at a ${NAME}, and takes a password with a slash for a path.
+func firstAddress(list string) (address, userInfo string) {
+	address = nextAddress.Split(list, 2)[0]
+	end := strings.LastIndexByte(address, '@')
+	if end < 0 {
+		return address, ""
+	}
+	start := 0
+	if scheme, _, ok := strings.Cut(address[:end], "://"); ok {
+		start = len(scheme + "://")
+	}
+	userInfo = address[start:end]
+	if user, password, ok := strings.Cut(userInfo, ":"); ok {
+		if plain, err := url.PathUnescape(user); err == nil {
+			userInfo = plain + ":" + password
+		}
+	}
+	return address[:start] + address[end+1:], userInfo
+}
+
+// registryAuthOf prefers the format's own option to the userInfo that was in the address.
+func (im *importer) registryAuthOf(t *table, prefix string, from *option, userInfo string) (auth registryAuth) {
 	t.options.take(prefix + "basic-auth.credentials-source")
 	t.options.take(prefix + "bearer-auth.credentials-source")
 	if o := t.options[prefix+"basic-auth.user-info"]; o != nil {
@@ -142,6 +169,5 @@ func (im *importer) addRegistry(t *table, prefix string) error {
 	} else if o := t.options[prefix+"bearer-auth.token"]; o != nil {
 		auth.Token = im.secret(o, t.options.take(o.Key), "SCHEMA_REGISTRY_TOKEN")
 	}
-	job.URL, job.Auth = address, cmp.Or(job.Auth, auth)
-	return nil
+	return auth
 }

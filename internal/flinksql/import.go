@@ -69,6 +69,7 @@ type insert struct {
 type view struct {
 	*sql.CreateView
 	read bool
+	zone string // in which it was first read
 }
 
 func (im *importer) place(at sql.Node) config.Place {

@@ -105,11 +105,49 @@ func TestSecretsBecomeVariables(t *testing.T) {
 	}
 }
 
-func TestRefusals(t *testing.T) {
-	const script = `CREATE TABLE t (k STRING, ts TIMESTAMP(3), WATERMARK FOR ts AS ts)
+// plainScript is edited by each case.
+const plainScript = `CREATE TABLE t (k STRING, ts TIMESTAMP(3), WATERMARK FOR ts AS ts)
 WITH ('connector' = 'kafka', 'topic' = 't', 'format' = 'json', 'properties.bootstrap.servers' = 'a:1');
 CREATE TABLE sink (k STRING) WITH ('connector'='kafka', 'topic'='out', 'format'='json');
 INSERT INTO sink SELECT k FROM t;`
+
+func TestCredentialsInARegistrysAddress(t *testing.T) {
+	for address, want := range map[string]string{
+		"https://key:hunter2/x+y@r.example.com":              "url: https://r.example.com\n",
+		"https://key:12/hunter2@r.example.com/v1":            "url: https://r.example.com/v1\n",
+		"https://key:hunter2@${HOST}":                        "url: https://${HOST}\n",
+		"https://key:a@hunter2,httpx@r.example.com":          "url: https://r.example.com\n",
+		"https://k%40y:hunter2%@r.example.com":               "username: k@y\n",
+		"https://r.example.com, https://key:hunter2@b:8081/": "url: https://r.example.com\n",
+	} {
+		got := imported(t, "job.sql", strings.Replace(plainScript, "'json'", "'avro-confluent', 'avro-confluent.url' = '"+address+"'", 1))
+		if strings.Contains(got, "hunter2") || !strings.Contains(got, want) {
+			t.Errorf("%s gives the secret, or no %q:\n%s", address, want, got)
+		}
+	}
+}
+
+func TestEdits(t *testing.T) {
+	const registry = "'avro-confluent', 'avro-confluent.url' = 'http://r', 'avro-confluent.basic-auth.user-info' = "
+	for _, c := range []struct {
+		edits []string
+		want  string
+	}{
+		{[]string{"AS ts)", "AS TIMESTAMPADD(DAY, -1, ts))"}, "delay: 1d"},
+		{[]string{"AS ts)", "AS TIMESTAMPADD(MILLISECOND, -600000, ts))"}, "delay: 10m"},
+		{[]string{"SELECT k FROM t", "WITH t AS (SELECT k FROM shop.t), u AS (SELECT k FROM t) SELECT k FROM u"}, "topic: t\n"},
+		{[]string{"INSERT", "CREATE VIEW v AS SELECT k FROM t; INSERT", "SELECT k FROM t;", "WITH v AS (SELECT k FROM t) SELECT k FROM shop.v;"}, "\n  v:\n"},
+		{[]string{"= 'json'", "= " + registry + "'ann:x'", "='json'", "=" + registry + "'bob:y'"}, "a job signs in to the registry once"},
+		{[]string{"INSERT", "CREATE VIEW v AS SELECT k FROM t; SELECT k FROM v; SET 'table.local-time-zone' = 'Asia/Tokyo'; SELECT k FROM v; INSERT"},
+			"the time zone Asia/Tokyo for view v"},
+	} {
+		if got := imported(t, "job.sql", strings.NewReplacer(c.edits...).Replace(plainScript)); !strings.Contains(got, c.want) {
+			t.Errorf("with %q, there is no %q in:\n%s", c.edits, c.want, got)
+		}
+	}
+}
+
+func TestRefusals(t *testing.T) {
 	for _, c := range []struct{ old, new, want string }{
 		{"INSERT INTO sink SELECT k FROM t;", "", "job.sql: the script has no INSERT INTO or SELECT"},
 		{"FROM t;", "FROM tt;", `job.sql:4:32: the script does not create "tt", so add its CREATE TABLE; did you mean "t"?`},
@@ -118,6 +156,8 @@ INSERT INTO sink SELECT k FROM t;`
 		{"SELECT k", "SELECT k, ts", "job.sql:4:18: the query gives 2 columns where 1 are expected (k)"},
 		{"FROM t;", "FROM t ORDER BY k;", "job.sql:4:34: ORDER BY is not supported"},
 		{"FROM t;", "FROM t /*+ OPTIONS('scan.startup.mode'='latest-offset') */;", "move it to the table's WITH"},
+		{"SELECT k", "SELECT /*+ OPTIONS('properties.ssl.key.password'='x') */ k", "move it to the table's WITH"},
+		{"AS ts)", "AS TIMESTAMPADD(WEEK, -30501, ts))", "a watermark is its column less a fixed delay"},
 		{"' = 'kafka'", "' = 'jdbc'", `has the connector "jdbc", and aggsvc reads only Kafka`},
 		{"' = 'json'", "' = 'debezium-json'", `job.sql:2:45: the format "debezium-json" is not supported`},
 		{"'='json'", "'='protobuf'", `the format "protobuf" is not supported`},
@@ -138,7 +178,7 @@ INSERT INTO sink SELECT k FROM t;`
 		{"INSERT", "SET 'table.exec.state.ttl' = 'long'; INSERT", `job.sql:4:1: "long" is not a duration`},
 		{"INSERT", "SET 'table.local-time-zone' = 'Mars'; INSERT", `unknown time zone "Mars"`},
 	} {
-		_, _, err := Import("job.sql", []byte(strings.Replace(script, c.old, c.new, 1)))
+		_, _, err := Import("job.sql", []byte(strings.Replace(plainScript, c.old, c.new, 1)))
 		if err == nil || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("with %s:\n got %v\nwant %s", c.new, err, c.want)
 		}

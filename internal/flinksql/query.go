@@ -66,9 +66,11 @@ func (im *importer) addInputs(query sql.Query, local []string, set options) (err
 			}
 			err = cmp.Or(err, im.addInputs(n.Body, visible, set))
 			return false
+		case *sql.Select:
+			err = refuseConnectorHints(n.Hints)
 		case *sql.TableName:
-			if !slices.Contains(local, n.Name) {
-				err = cmp.Or(refuseConnectorHints(n.Hints), im.addInput(n, set))
+			if err = refuseConnectorHints(n.Hints); err == nil && (n.Qualified || !slices.Contains(local, n.Name)) {
+				err = im.addInput(n, set)
 			}
 		}
 		return true
@@ -96,9 +98,13 @@ func (im *importer) addInput(read *sql.TableName, set options) error {
 	case v == nil:
 		return im.unknownTable(read, read.Name)
 	case v.read:
+		if zone := timeZone(set); zone != v.zone {
+			im.drop(read, "the time zone "+cmp.Or(zone, "UTC")+" for view "+v.Name,
+				"a view keeps the zone of the first INSERT that reads it; if its rows depend on that, make a view for each zone")
+		}
 		return nil
 	}
-	v.read = true
+	v.read, v.zone = true, timeZone(set)
 	if err := im.addInputs(v.Query.Query, nil, set); err != nil {
 		return err
 	}

@@ -2,6 +2,7 @@ package flinksql
 
 import (
 	"cmp"
+	"math"
 	"strconv"
 	"strings"
 	"time"
@@ -119,8 +120,6 @@ func watermark(t *table, set options) (*watermarkEntry, error) {
 	return w, err
 }
 
-var addedUnits = map[string]time.Duration{"MILLISECOND": time.Millisecond, "SECOND": time.Second, "MINUTE": time.Minute, "HOUR": time.Hour}
-
 // delayBehind reads `column`, `e - INTERVAL ...` or `TIMESTAMPADD(unit, -n, e)`.
 func delayBehind(e sql.Expr, column string) (delay time.Duration, ok bool) {
 	call, isCall := e.(*sql.Call)
@@ -135,10 +134,10 @@ func delayBehind(e sql.Expr, column string) (delay time.Duration, ok bool) {
 		}
 	case call.Name == "TIMESTAMPADD" && len(call.Args) == 3:
 		if amount, isLiteral := call.Args[1].(*sql.Literal); isLiteral {
-			n, err := strconv.ParseInt(amount.Text, 10, 20)
-			unit := addedUnits[call.Args[0].(*sql.Symbol).Name]
+			n, err := strconv.ParseInt(amount.Text, 10, 32)
+			unit := time.Duration(sql.UnitMillis(call.Args[0].(*sql.Symbol).Name)) * time.Millisecond
 			delay, ok = delayBehind(call.Args[2], column)
-			return delay - time.Duration(n)*unit, ok && err == nil && unit > 0
+			return delay - time.Duration(n)*unit, ok && err == nil && unit > 0 && time.Duration(n).Abs() <= math.MaxInt64/unit
 		}
 	}
 	return 0, false
