@@ -9,17 +9,17 @@ import (
 	"aggsvc/serde/internal/cell"
 )
 
-// A registry's serializers put a frame before each record:
+// FrameSize is the size of the frame that a registry's serializers put before a record of JSON or Avro:
 //
 //	0, then the schema's id in 4 bytes, big-endian
 //	for Protobuf, a count and that many message indexes, as zigzag varints; a count of 0 means [0]
-const frameSize = 5
+const FrameSize = 5
 
 // maxDecodersKept bounds the schemas that one decoder stays ready for.
 const maxDecodersKept = 256
 
 // IsFramed reports whether a record starts as the registry's serializers start one.
-func IsFramed(data []byte) bool { return len(data) >= frameSize && data[0] == 0 }
+func IsFramed(data []byte) bool { return len(data) >= FrameSize && data[0] == 0 }
 
 func schemaID(frame []byte) int { return int(int32(binary.BigEndian.Uint32(frame[1:]))) }
 
@@ -34,9 +34,9 @@ func cutFrame(format Format, data []byte, indexes []int) ([]byte, []int, error) 
 			"for plain %s set schema_file, or else correct the format", cell.Quote(data), format)
 	}
 	if format != Protobuf {
-		return data[:frameSize], nil, nil
+		return data[:FrameSize], nil, nil
 	}
-	r := column.NewReader(data[frameSize:])
+	r := column.NewReader(data[FrameSize:])
 	count := r.Varint()
 	if count == 0 {
 		indexes = append(indexes, 0)
@@ -70,8 +70,8 @@ func (d *framedDecoder) Decode(data []byte, into []*column.Vector) error {
 // hasLastFrame is bytes.HasPrefix without the call.
 func (d *framedDecoder) hasLastFrame(data []byte) bool {
 	last := d.lastFrame
-	same := len(last) >= frameSize && len(data) >= len(last) && [frameSize]byte(data) == [frameSize]byte(last)
-	for i := frameSize; same && i < len(last); i++ {
+	same := len(last) >= FrameSize && len(data) >= len(last) && [FrameSize]byte(data) == [FrameSize]byte(last)
+	for i := FrameSize; same && i < len(last); i++ {
 		same = data[i] == last[i]
 	}
 	return same

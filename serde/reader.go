@@ -101,7 +101,7 @@ func (g *guard) Decode(data []byte, into []*column.Vector) error {
 	case len(data) > MaxRowBytes:
 		return fmt.Errorf("the record has %d bytes, which is more than 16 MiB; split it at the producer", len(data))
 	case g.dropsFrame && IsFramed(data):
-		data = data[frameSize:]
+		data = data[FrameSize:]
 	}
 	return g.format.Decode(data, into)
 }

@@ -32,7 +32,7 @@ func openCSV(head []byte, r io.Reader, columns []column.Field) (func() (Row, err
 	}
 	c := &csvRows{source: rationed{Reader: r}, header: h, width: filledWidth(h.cells)}
 	c.reader = newCSVReader(&c.source, h.separator)
-	c.reader.TrimLeadingSpace, c.reader.ReuseRecord = h.separator != '\t', true
+	c.reader.ReuseRecord = true
 	if c.fields, err = h.fields(columns); err != nil {
 		return nil, err
 	}
@@ -119,13 +119,14 @@ func (c *csvRows) toObject(cells []string) []byte {
 			object = append(object, ',')
 		}
 		object = append(appendString(object, field.Name), ':')
-		object = appendCell(object, strings.TrimSpace(cells[i]), field.Type.Kind)
+		object = AppendCell(object, strings.TrimSpace(cells[i]), field.Type.Kind)
 	}
 	c.object = append(object, '}')
 	return c.object
 }
 
-func appendCell(dst []byte, cell string, kind column.Kind) []byte {
+// AppendCell appends a CSV cell as JSON, for a column of the given kind. The kind NULL stands for no column.
+func AppendCell(dst []byte, cell string, kind column.Kind) []byte {
 	switch {
 	case cell == "" || kind != column.String && kind != column.Null && MeansNull(cell):
 		return append(dst, "null"...)

@@ -6,9 +6,11 @@ import (
 	"encoding/csv"
 	"fmt"
 	"io"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"aggsvc/column"
 )
@@ -23,13 +25,15 @@ type header struct {
 	cells     []string
 	known     int // cells that name a column
 	filled    int
-	alike     int // rows near the start that have as many cells, if that is more than one
+	alike     int  // rows near the start that have as many cells, if that is more than one
+	isData    bool // it has values, in the same cells as the row below
 }
 
 func newCSVReader(r io.Reader, separator rune) *csv.Reader {
 	reader := csv.NewReader(r)
 	// A tab-separated file seldom quotes, and there leading space would swallow empty cells.
-	reader.Comma, reader.FieldsPerRecord, reader.LazyQuotes = separator, -1, separator == '\t'
+	reader.LazyQuotes, reader.TrimLeadingSpace = separator == '\t', separator != '\t'
+	reader.Comma, reader.FieldsPerRecord = separator, -1
 	return reader
 }
 
@@ -40,9 +44,11 @@ func findHeader(head []byte, columns []column.Field) (header, error) {
 	for _, separator := range ",;\t|" {
 		rows := firstRows(head, separator, columns)
 		for i, row := range rows {
-			if row.known == 0 && isTitle(row, rows[i+1:]) {
+			below := rows[i+1:]
+			if row.known == 0 && (row.isTitle(below) || row.groupsNames(below)) {
 				continue
 			}
+			row.isData = row.hasValue() && len(below) > 0 && slices.Equal(row.values(), below[0].values())
 			if best.line == 0 || row.known > best.known || separator != best.separator && row.fitsBetter(best) {
 				best = row
 			}
@@ -51,7 +57,11 @@ func findHeader(head []byte, columns []column.Field) (header, error) {
 			}
 		}
 	}
-	if best.line == 0 || best.known == 0 && len(columns) > 0 {
+	foreign := slices.IndexFunc(best.cells, func(cell string) bool { return !utf8.ValidString(cell) })
+	if foreign >= 0 && (len(columns) == 0 || best.known < len(columns)) {
+		return best, fmt.Errorf("the header on line %d has %.60q, which is not UTF-8; save the file as UTF-8", best.line, best.cells[foreign])
+	}
+	if best.line == 0 || best.known == 0 && (len(columns) > 0 || best.isData) {
 		first, _, _ := bytes.Cut(bytes.TrimSpace(head), []byte("\n"))
 		return best, fmt.Errorf("read as CSV, it has no header that names a column: it starts %.60q; add a first line such as %q",
 			bytes.TrimSpace(first), exampleHeader(columns))
@@ -61,7 +71,6 @@ func findHeader(head []byte, columns []column.Field) (header, error) {
 
 func firstRows(head []byte, separator rune, columns []column.Field) (rows []header) {
 	reader := newCSVReader(bytes.NewReader(head), separator)
-	reader.TrimLeadingSpace = separator != '\t'
 	for range headerSearchRows {
 		cells, err := reader.Read()
 		if err != nil {
@@ -98,9 +107,30 @@ func (h header) fitsBetter(other header) bool {
 	return cmp.Or(h.known-other.known, h.alike-other.alike, h.filled-other.filled) > 0
 }
 
-func isTitle(row header, below []header) bool {
-	return slices.ContainsFunc(below, func(other header) bool { return other.filled >= 2*row.filled && other.filled > 1 }) && row.filled <= 2
+// isTitle spares a header that leaves only its first cell empty, as pandas and R do above an index.
+func (h header) isTitle(below []header) bool {
+	overIndex := h.cells[0] == "" && h.filled == len(h.cells)-1
+	return h.filled <= 2 && !overIndex && slices.ContainsFunc(below, func(other header) bool { return other.filled >= 2*h.filled })
 }
+
+// groupsNames recognises the upper of two rows of names, whose cells each span several columns.
+func (h header) groupsNames(below []header) bool {
+	return len(below) > 1 && below[0].filled > h.filled && !below[0].hasValue() && below[1].hasValue()
+}
+
+var numberOrTime = regexp.MustCompile(`^[-+]?\d[\d .,:/+\-TZ]*$`)
+
+// values returns the cells that look like no name.
+func (h header) values() (positions []int) {
+	for i, cell := range h.cells {
+		if numberOrTime.MatchString(cell) || MeansNull(cell) {
+			positions = append(positions, i)
+		}
+	}
+	return positions
+}
+
+func (h header) hasValue() bool { return len(h.values()) > 0 }
 
 // naming returns the cells that spell a name exactly or, failing that, as people do: "Order ID" for order_id.
 func (h header) naming(name string) (positions []int) {

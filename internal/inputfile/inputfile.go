@@ -22,7 +22,6 @@ import (
 
 	"github.com/klauspost/compress/gzip"
 	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/runes"
 	"golang.org/x/text/transform"
 
 	"aggsvc/column"
@@ -129,8 +128,8 @@ func (f *File) openText(text io.Reader, options Options) error {
 	}
 	var rest io.Reader = r
 	firstLine, _, _ := bytes.Cut(head, []byte("\n"))
-	if !bytes.Contains(head, []byte("\n")) && bytes.Contains(head, []byte("\r")) {
-		head, rest = lineFeeds.Bytes(head), transform.NewReader(r, lineFeeds)
+	if bytes.Contains(firstLine, []byte("\r")) && !bytes.Contains(head, []byte("\r\n")) {
+		head, rest = bytes.ReplaceAll(head, []byte("\r"), []byte("\n")), lineFeeds{r}
 	}
 	switch {
 	case isJSON(f.Name, head):
@@ -146,12 +145,14 @@ func (f *File) openText(text io.Reader, options Options) error {
 }
 
 // lineFeeds mends a file whose lines end in a carriage return alone, as Excel's "CSV (Macintosh)" does.
-var lineFeeds = runes.Map(func(r rune) rune {
-	if r == '\r' {
-		return '\n'
-	}
-	return r
-})
+// It works on bytes, since a mapping of runes would hide those that are not UTF-8.
+type lineFeeds struct{ io.Reader }
+
+func (r lineFeeds) Read(p []byte) (int, error) {
+	n, err := r.Reader.Read(p)
+	copy(p, bytes.ReplaceAll(p[:n], []byte("\r"), []byte("\n")))
+	return n, err
+}
 
 func isJSON(name string, head []byte) bool {
 	head = bytes.TrimSpace(head)

@@ -83,9 +83,33 @@ func TestSavedForms(t *testing.T) {
 }
 
 func TestHeaderWithoutColumns(t *testing.T) {
-	got, err := read("a.csv", "March report\nshop;amount;note\nOslo;1,5;a, b\n", nil)
-	if want := `3 {"shop":"Oslo","amount":"1,5","note":"a, b"}` + "\n"; got != want || err != nil {
-		t.Errorf("got %s, %v", got, err)
+	for content, want := range map[string]string{
+		"March report\nshop;amount;note\nOslo;1,5;a, b\n": `3 {"shop":"Oslo","amount":"1,5","note":"a, b"}`,
+		"Place,Money,\nshop,net,tax\nOslo,4,1\n":          `3 {"shop":"Oslo","net":"4","tax":"1"}`,
+		"Sales,2025,March\na,b,c,d\n1,2,3,4\n":            `3 {"a":"1","b":"2","c":"3","d":"4"}`,
+		",net\n0,4\n":                                     `2 {"net":"4"}`,
+		",shop,net\nx,Oslo,NA\ny,Bern,4\n":                `2 {"shop":"Oslo","net":"NA"}`,
+		"net,2024\n4,1\n":                                 `2 {"net":"4","2024":"1"}`,
+		"Oslo,1.50\nBern,2\n":                             `a.csv: read as CSV, it has no header that names a column: it starts "Oslo,1.50"`,
+		"shop,gr\xf6\xdfe\nOslo,1\n":                      `a.csv: the header on line 1 has "gr\xf6\xdfe", which is not UTF-8; save the file as UTF-8`,
+	} {
+		got, err := read("a.csv", content, nil)
+		if err != nil {
+			got = err.Error()
+		}
+		if !strings.HasPrefix(got, want) {
+			t.Errorf("%q: got %s", content, got)
+		}
+	}
+}
+
+// The reader refuses such text. Mended here, different names would become one.
+func TestOtherEncodingsAreNotMended(t *testing.T) {
+	for _, end := range []string{"\n", "\r"} {
+		got, err := read("a.csv", "shop_name,amount,\xe9"+end+"\"Z\x9f\nrich\",1,"+end, columns)
+		if want := "2 {\"shop_name\":\"Z\x9f\\u000arich\",\"amount\":\"1\",\"\xe9\":null}\n"; got != want || err != nil {
+			t.Errorf("%q: got %q, %v", end, got, err)
+		}
 	}
 }
 

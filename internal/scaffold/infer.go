@@ -35,23 +35,31 @@ type shape struct {
 	element  *shape
 }
 
-// inferColumns types the fields of the records that are JSON objects. With cells, text may spell any type.
-func inferColumns(records []Record, cells bool) []column.Field {
+// textRule says what a string may spell.
+type textRule bool
+
+const (
+	jsonText textRule = false // a date or a timestamp
+	csvCells textRule = true  // any single value, or NULL
+)
+
+// inferColumns types the fields of the records that are JSON objects.
+func inferColumns(records []Record, rule textRule) []column.Field {
 	var root shape
 	for _, record := range records {
 		value := record.Value
 		if serde.IsFramed(value) {
-			value = value[5:]
+			value = value[serde.FrameSize:]
 		}
 		value = bytes.TrimPrefix(value, []byte("\ufeff"))
 		if object := gjson.ParseBytes(value); object.IsObject() && json.Valid(value) {
-			root.seeFields(object, 0, cells)
+			root.seeFields(object, 0, rule)
 		}
 	}
 	return root.rowFields()
 }
 
-func (s *shape) seeFields(object gjson.Result, depth int, cells bool) {
+func (s *shape) seeFields(object gjson.Result, depth int, rule textRule) {
 	if s.fields == nil {
 		s.fields = map[string]*shape{}
 	}
@@ -64,7 +72,7 @@ func (s *shape) seeFields(object gjson.Result, depth int, cells bool) {
 			field = &shape{}
 			s.names, s.fields[key.Str] = append(s.names, key.Str), field
 		}
-		field.see(value, depth, cells)
+		field.see(value, depth, rule)
 	}
 }
 
@@ -72,7 +80,7 @@ func isUsableName(name string) bool {
 	return name != "" && len(name) <= 128 && utf8.ValidString(name) && !strings.ContainsFunc(name, unicode.IsControl)
 }
 
-func (s *shape) see(value gjson.Result, depth int, cells bool) {
+func (s *shape) see(value gjson.Result, depth int, rule textRule) {
 	switch {
 	case value.Type == gjson.Null:
 	case value.IsBool():
@@ -80,18 +88,18 @@ func (s *shape) see(value gjson.Result, depth int, cells bool) {
 	case value.Type == gjson.Number:
 		s.seeNumber(value.Raw)
 	case value.Type == gjson.String:
-		s.seeText(value.Str, cells)
+		s.seeText(value.Str, rule)
 	case depth == maxRowDepth:
 		s.widen(column.String)
 	case value.IsObject():
 		s.widen(column.Row)
-		s.seeFields(value, depth+1, false)
+		s.seeFields(value, depth+1, jsonText)
 	default:
 		if s.widen(column.Array); s.element == nil {
 			s.element = &shape{}
 		}
 		for _, element := range value.ForEach {
-			s.element.see(element, depth+1, false)
+			s.element.see(element, depth+1, jsonText)
 		}
 	}
 }
@@ -99,7 +107,8 @@ func (s *shape) see(value gjson.Result, depth int, cells bool) {
 // A leading zero or plus marks a code, such as a postcode or a phone number.
 var numberText = regexp.MustCompile(`^-?(0|[1-9]\d*)(\.\d+)?([eE][-+]?\d+)?$`)
 
-func (s *shape) seeText(text string, cell bool) {
+func (s *shape) seeText(text string, rule textRule) {
+	cell := rule == csvCells
 	_, nanos, hasOffset, isTimestamp := scalar.ParseTimestamp([]byte(text))
 	_, isDate := scalar.ParseDate([]byte(text))
 	s.texts++
@@ -178,24 +187,4 @@ func (s *shape) columnType() column.Type {
 		return column.RowOf(s.rowFields()...)
 	}
 	return column.Of(s.kind)
-}
-
-// typeCells reads NULLs and formatted numbers, now that their columns have types.
-func (s *Sample) typeCells() {
-	for i, record := range s.Records {
-		var cells map[string]*string
-		if json.Unmarshal(record.Value, &cells) != nil {
-			continue
-		}
-		for _, c := range s.Columns {
-			switch cell := cells[c.Name]; {
-			case cell == nil || c.Type.Kind == column.String:
-			case inputfile.MeansNull(*cell):
-				cells[c.Name] = nil
-			case c.Type.Kind.IsNumeric():
-				*cell = inputfile.PlainNumber(*cell)
-			}
-		}
-		s.Records[i].Value, _ = json.Marshal(cells) // strings always encode
-	}
 }

@@ -90,10 +90,49 @@ func TestARareBadTimeKeepsItsColumn(t *testing.T) {
 	}
 }
 
+func TestRowsLeftOut(t *testing.T) {
+	const rows = "Oslo,1.50,2025-03-14 09:00\nBern,2.25,2025-03-14 09:01\n"
+	for first, want := range map[string]string{
+		",$,":                             "sample:2: it looks like a row of units",
+		"name,EUR,UTC":                    "sample:2: it looks like a row of units",
+		"Oslo,1,5,2025-03-14 09:00":       "sample:2: the header has 3 cells and this row has 4",
+		"Z\xfcrich,1.50,2025-03-14 09:00": `sample:2: column shop: "Z\xfcrich" is not UTF-8`,
+	} {
+		sample, err := sampleOf("shop,amount,ts\n" + first + "\n" + rows)
+		if err != nil {
+			t.Fatal(err)
+		}
+		d, err := Write(t.Context(), sample, Options{Topic: "t"})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if job := string(d.YAML); !strings.Contains(job, "amount DECIMAL(18, 2)\n      - ts TIMESTAMP(3)") || !strings.Contains(d.Summary, "Left out 1 of the sample, such as "+want) {
+			t.Errorf("%q: %s\n%s", first, d.Summary, job)
+		}
+	}
+	expect(t, "shop,amount,ts\nRiga,unknown,2025-03-14 09:00\n"+rows, Options{Topic: "t"}, "- amount STRING")
+	expect(t, "shop,amount,ts\nRiga,NA,\n"+rows, Options{Topic: "t"}, "- amount DECIMAL(18, 2)")
+}
+
+func TestNoColumns(t *testing.T) {
+	for content, want := range map[string]string{
+		"shop,amount\nOslo,1,5\n": "sample:2: the header has 2 cells and this row has 3",
+		"{shop: 1}\n":             "sample:1: invalid JSON: expected a key in double quotes",
+		"shop,amount\n":           "sample: read as CSV, it has no row with a field",
+	} {
+		if _, err := sampleOf(content); err == nil || !strings.HasPrefix(err.Error(), want) {
+			t.Errorf("%q: got %v, want %s", content, err, want)
+		}
+	}
+}
+
 func TestOddNames(t *testing.T) {
 	row := "{\"user\":\"a\",\"a: b #c\":1,\"${HOME}\":2,\"x`y\":{\"select\":1},\"@timestamp\":\"2025-03-14T09:00:00Z\",\"records\":1,\"window_start\":1}\n"
 	for _, topic := range []string{"order", "2024.Page-Views", "null", "_"} {
 		expect(t, row+row+strings.Replace(row, `"a"`, `"b"`, 1), Options{Topic: topic}, "'`a: b #c` BIGINT'", "$${HOME}", "`x``y` ROW<`select` BIGINT>")
+	}
+	for _, name := range []string{" ts", "ts\u00a0", "`ts`", ","} {
+		expect(t, `{"`+name+`":"2025-03-14 09:00"}`, Options{Topic: "t"}, "column: event_time")
 	}
 }
 

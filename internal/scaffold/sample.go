@@ -1,9 +1,3 @@
-// Package scaffold writes a first job from a sample of records.
-//
-// Invariants:
-//  1. The columns read every sampled object, but for a rare bad timestamp (TestInferredTypes, FuzzInfer).
-//  2. Names from the data stay names: they are quoted for SQL and for YAML (TestOddNames).
-//  3. No secret is written (TestSecretsBecomeVariables).
 package scaffold
 
 import (
@@ -33,41 +27,69 @@ type Sample struct {
 	Reader  serde.ReaderConfig
 	Records []Record
 	size    int
+	leftOut leftOut // rows that are not among the Records
 }
 
 // Record is a sampled value. Those of a partition are in order.
 type Record struct {
 	Value     []byte
 	Partition int32
+	Place     string
 }
 
-func (s *Sample) add(value []byte, partition int32) (room bool) {
-	s.Records, s.size = append(s.Records, Record{append([]byte{}, value...), partition}), s.size+len(value)
+// leftOut counts rows that cannot be read, and keeps the cause of one.
+type leftOut struct {
+	count int
+	cause error
+}
+
+func (l *leftOut) add(place string, cause error) {
+	if l.count++; l.cause == nil {
+		l.cause = fmt.Errorf("%s: %w", place, cause)
+	}
+}
+
+func (s *Sample) add(value []byte, partition int32, place string) (room bool) {
+	s.Records, s.size = append(s.Records, Record{append([]byte{}, value...), partition, place}), s.size+len(value)
 	return len(s.Records) < SampleRecords && s.size < sampleBytes
 }
 
 // SampleFile reads the start of a file.
 func SampleFile(file *inputfile.File) (*Sample, error) {
 	s := &Sample{Columns: file.Schema, Reader: serde.ReaderConfig{Format: serde.JSON}}
-	for room := true; room; {
-		row, err := file.Next()
-		if errors.Is(err, io.EOF) {
-			break
-		} else if err != nil {
-			return nil, err
-		}
-		room = row.Fault != nil || s.add(row.Data, 0)
+	if err := s.addRows(file); err != nil {
+		return nil, err
 	}
-	if s.Columns == nil {
-		s.Columns = inferColumns(s.Records, file.Format == inputfile.CSV)
-	}
-	if file.Format == inputfile.CSV {
+	switch file.Format {
+	case inputfile.JSON:
+		s.Columns = inferColumns(s.Records, jsonText)
+	case inputfile.CSV:
+		s.dropUnits()
+		s.Columns = inferColumns(s.Records, csvCells)
 		s.typeCells()
 	}
-	if s.Columns == nil {
-		return nil, fmt.Errorf("%s: read as %s, it has no row with a field; give a file of JSON objects, CSV with a header, or Avro", file.Name, file.Format)
+	if s.Columns != nil {
+		return s, nil
 	}
-	return s, nil
+	if decoded, _ := s.decode(context.Background()); decoded.leftOut.cause != nil {
+		return nil, decoded.leftOut.cause
+	}
+	return nil, fmt.Errorf("%s: read as %s, it has no row with a field; give a file of JSON objects, CSV with a header, or Avro", file.Name, file.Format)
+}
+
+func (s *Sample) addRows(file *inputfile.File) error {
+	for {
+		switch row, err := file.Next(); {
+		case errors.Is(err, io.EOF):
+			return nil
+		case err != nil:
+			return err
+		case row.Fault != nil:
+			s.leftOut.add(file.Place(row.Line), row.Fault)
+		case !s.add(row.Data, 0, file.Place(row.Line)):
+			return nil
+		}
+	}
 }
 
 // SampleTopic reads the latest records of each partition. Columns are left to Describe.
@@ -91,7 +113,7 @@ func SampleTopic(ctx context.Context, client *kafka.Client, topic string) (*Samp
 		from := max(starts[id], ends[id]-int64(max(SampleRecords/len(ends), 10)))
 		err := fetcher.Read(ctx, topic, partition, from, ends[id], func(records []topology.Record) error {
 			for _, record := range records {
-				if record.Value != nil && !s.add(record.Value, partition) {
+				if record.Value != nil && !s.add(record.Value, partition, fmt.Sprintf("partition %d, offset %d", partition, record.Offset)) {
 					return errFull
 				}
 			}
@@ -122,7 +144,7 @@ func (s *Sample) Describe(ctx context.Context, known serde.ReaderConfig) (err er
 	case len(s.Records) == 0:
 		return errors.New("it has no records; write some, or give --registry URL or --schema-file FILE")
 	default:
-		if described = (serde.Description{Format: serde.JSON, Columns: inferColumns(s.Records, false)}); described.Columns == nil {
+		if described = (serde.Description{Format: serde.JSON, Columns: inferColumns(s.Records, jsonText)}); described.Columns == nil {
 			return errors.New("its records are not JSON objects; for Avro or Protobuf give --registry URL or --schema-file FILE")
 		}
 	}
@@ -134,6 +156,7 @@ func (s *Sample) Describe(ctx context.Context, known serde.ReaderConfig) (err er
 type rows struct {
 	columns    []*column.Vector
 	partitions []int32
+	leftOut    leftOut
 }
 
 // schemaPatience is how long decoding waits for the registry in all.
@@ -147,18 +170,20 @@ func (s *Sample) decode(ctx context.Context) (rows, error) {
 	if err != nil {
 		return rows{}, err
 	}
-	decoder, decoded := reader.NewDecoder(), rows{columns: column.NewVectors(column.Types(s.Columns))}
-	for i, giveUp := 0, time.Now().Add(schemaPatience); i < len(s.Records) && ctx.Err() == nil; {
-		err := decoder.Decode(s.Records[i].Value, decoded.columns)
-		if err == nil {
-			decoded.partitions = append(decoded.partitions, s.Records[i].Partition)
-		}
-		column.Truncate(decoded.columns, len(decoded.partitions))
-		if errors.Is(err, serde.ErrUnavailable) && time.Now().Before(giveUp) {
+	decoder, decoded := reader.NewDecoder(), rows{columns: column.NewVectors(column.Types(s.Columns)), leftOut: s.leftOut}
+	giveUp := time.Now().Add(schemaPatience)
+	for _, record := range s.Records {
+		err := decoder.Decode(record.Value, decoded.columns)
+		for errors.Is(err, serde.ErrUnavailable) && time.Now().Before(giveUp) && ctx.Err() == nil {
 			time.Sleep(10 * time.Millisecond)
+			err = decoder.Decode(record.Value, decoded.columns)
+		}
+		if err != nil {
+			column.Truncate(decoded.columns, len(decoded.partitions))
+			decoded.leftOut.add(record.Place, err)
 			continue
 		}
-		i++
+		decoded.partitions = append(decoded.partitions, record.Partition)
 	}
 	return decoded, ctx.Err()
 }
