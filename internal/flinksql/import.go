@@ -3,7 +3,8 @@
 // Invariants:
 //  1. Every option, SET and statement is mapped, listed as dropped, or refused (TestImport).
 //  2. What would change the rows that are read is refused, not dropped (TestRefusals).
-//  3. No secret of the script reaches the job, the dropped list or an error (TestSecretsBecomeVariables).
+//  3. No secret of the script reaches the job, the dropped list or an error
+//     (TestSecretsBecomeVariables, TestCredentialsInARegistrysAddress).
 //  4. The job passes the checks of package config (FuzzImport).
 //
 // A query keeps its own text, comments included. Printing it from its tree was

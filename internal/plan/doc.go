@@ -8,7 +8,7 @@
 //  1. Except straight from a source, no row reaches an operator behind the
 //     watermark that its Exchange sends (TestWatermarksAreHeldBack).
 //  2. A join's bounds admit every pair that its condition does, and a comparison
-//     is dropped only when they say the same (TestJoinBounds).
+//     is dropped only when they say the same (TestJoinBounds, TestCoalescedBoundsMayBeNull).
 //  3. Every expression reads columns that its rows have, with their types (checkShapes, in every test).
 //  4. A fingerprint changes with frames and state, and with nothing else
 //     (TestFingerprintSurvives, TestFingerprintChanges, TestFingerprintsArePinned).

@@ -18,22 +18,22 @@ type groupBinder struct {
 	grouping
 	builder   builder
 	rows      *relation
-	input     *binder      // for what comes before the GROUP BY
-	window    *groupWindow // or nil
-	ttl       time.Duration
+	input     *binder       // for what comes before the GROUP BY
+	window    *groupWindow  // or nil
+	callTTL   time.Duration // of the calls in the item being bound
 	keyDigest []digest
 }
 
 func (b builder) aggregated(s *sql.Select, rows *relation, names *scope, items []item, ttls lifetimes) (*relation, outputs, error) {
 	g := &groupBinder{binder: b.binder(names, "SELECT"), builder: b, rows: rows, input: b.binder(names, "GROUP BY")}
-	g.intercept, g.grouping.ttl = g.afterGrouping, ttls.all
+	g.intercept, g.ttl = g.afterGrouping, ttls.all
 	if err := g.bindKeys(s.GroupBy); err != nil {
 		return nil, outputs{}, err
 	}
 	g.input.clause = "another aggregate"
 	g.keyDigest = mapped(g.keys, func(k key) digest { return g.rows.lineageOf(k.value) })
 	out, err := bindItems(g.binder, items, func(i item) (*expr.Expr, error) {
-		if g.ttl = ttls.byAlias[i.alias]; i.starred == nil {
+		if g.callTTL = ttls.byAlias[i.alias]; i.starred == nil {
 			return nil, nil
 		}
 		if value := g.keyFor(i.starred); value != nil {
@@ -44,7 +44,7 @@ func (b builder) aggregated(s *sql.Select, rows *relation, names *scope, items [
 	if err != nil {
 		return nil, out, err
 	}
-	g.ttl, g.clause = inherited, "HAVING"
+	g.callTTL, g.clause = inherited, "HAVING"
 	if out.having, err = g.conditions(s.Having); err != nil {
 		return nil, out, err
 	}
@@ -141,10 +141,10 @@ func (g *groupBinder) aggregate(c *sql.Call) (*expr.Expr, error) {
 	i := slices.IndexFunc(g.calls, func(other call) bool { return other.digest(g.rows.node) == lineage })
 	switch {
 	case i < 0:
-		bound.ttl = max(g.ttl, 0)
+		bound.ttl = max(g.callTTL, 0)
 		i, g.calls = len(g.calls), append(g.calls, bound)
-	case g.ttl != inherited:
-		g.calls[i].ttl = max(g.calls[i].ttl, g.ttl)
+	case g.callTTL != inherited:
+		g.calls[i].ttl = max(g.calls[i].ttl, g.callTTL)
 	}
 	return expr.Column(len(g.keys)+i, bound.name, bound.function.Result), nil
 }

@@ -137,41 +137,6 @@ func (p *parser) expect(keys ...string) {
 	}
 }
 
-// expected fails at the next token, with the most specific message it knows.
-func (p *parser) expected(what string) {
-	t := p.peek()
-	if t.kind == invalidToken {
-		p.fail(t, "%s", t.text)
-	}
-	p.refuse(unsupported)
-	p.fail(p.placeOfNext(), "expected %s, found %s%s", what, describe(t), p.likelySlip(what))
-}
-
-// placeOfNext puts the end of the text at the last token, not after trailing blank lines.
-func (p *parser) placeOfNext() Pos {
-	if p.atEnd() && p.next > 0 {
-		return p.tokens[p.next-1].Pos
-	}
-	return p.peek().Pos
-}
-
-func describeKey(key string) string {
-	if wordLength(key) == 0 {
-		return fmt.Sprintf("%q", key)
-	}
-	return key
-}
-
-func describe(t *token) string {
-	switch t.kind {
-	case endToken:
-		return "the end of the SQL"
-	case stringToken, binaryToken:
-		return "a string"
-	}
-	return fmt.Sprintf("%q", abbreviate(t.text))
-}
-
 // descend guards the parser's own stack. Call the result on the way out.
 func (p *parser) descend() (ascend func()) {
 	if p.depth++; p.depth > MaxDepth {

@@ -9,6 +9,26 @@ import (
 	"aggsvc/internal/suggest"
 )
 
+// Type is a data type. Name is one of BOOLEAN, TINYINT, SMALLINT, INT, BIGINT,
+// FLOAT, DOUBLE, DECIMAL, CHAR, VARCHAR, STRING, BINARY, VARBINARY, BYTES, DATE,
+// TIME, TIMESTAMP, TIMESTAMP_LTZ, INTERVAL (of days to seconds), ARRAY, MAP and
+// ROW. Synonyms (INTEGER, NUMERIC, WITH LOCAL TIME ZONE...) are resolved.
+type Type struct {
+	Pos
+	Name    string
+	Params  []int   // length, or precision and scale, as far as written; within Flink's ranges
+	Key     *Type   // of a MAP
+	Elem    *Type   // of an ARRAY, or the value of a MAP
+	Fields  []Field // of a ROW
+	NotNull bool
+}
+
+// Field is one field of a ROW type.
+type Field struct {
+	Name Name
+	Type *Type
+}
+
 // paramRange is what one parameter of a type may be.
 type paramRange struct {
 	name      string
@@ -159,32 +179,4 @@ func (p *parser) rowFields() []Field {
 		}
 		return field
 	})
-}
-
-func (p *parser) column() ColumnText {
-	start := p.peek()
-	name := p.anyName()
-	column := ColumnText{Column: &Column{Pos: name.Pos, Name: name.Text}}
-	if p.at("-") || p.at(".") {
-		p.fail(name, "a name that holds %q needs back quotes; for a nested field, declare a ROW<name type>", p.peek().key)
-	}
-	if p.accept("AS") {
-		column.Kind, column.Expr = ComputedColumn, bounded(p, p.expr())
-	} else {
-		typeStart := p.peek()
-		column.Type = p.dataType()
-		column.TypeText = p.textFrom(typeStart)
-	}
-	if column.Kind == PhysicalColumn && p.accept("METADATA") {
-		column.Kind, column.MetadataKey = MetadataColumn, column.Name
-		if p.accept("FROM") {
-			column.MetadataKey = p.stringValue()
-		}
-		column.Virtual = p.accept("VIRTUAL")
-	}
-	if p.accept("COMMENT") {
-		column.Comment = p.stringValue()
-	}
-	column.Text = p.textFrom(start)
-	return column
 }
