@@ -107,7 +107,7 @@ func (c *Column) storedAsIs() (least, most int64) {
 	case column.Timestamp, column.TimestampLTZ:
 		perSecond := epochUnit(c.Type)
 		if least, most = c.TicksAsIs(perSecond, true); least <= most {
-			return recentEnd * perSecond / 1e3, most
+			return recentEnd * (perSecond / 1e3), most // a lesser number may be in a coarser unit
 		}
 	}
 	return 1, 0
