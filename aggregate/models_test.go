@@ -46,7 +46,7 @@ func bareFunctions() []modelled {
 		{bind("PERCENTILE", double, literal(money, big.NewInt(95))), modelPercentile(0.95, 0)},
 		{bind("PERCENTILE", double, literal(integer, 1), bigint), modelPercentile(1, 0)},
 		{bind("APPROX_PERCENTILE", double, literal(double, 0.3)), modelPercentile(0.3, percentileAccuracy)},
-		{bind("APPROX_COUNT_DISTINCT", text), func(f *Function, rows []row) any { return len(distinctRows(f, rows)) }},
+		{bind("APPROX_COUNT_DISTINCT", text), func(f *Function, rows []row) any { return len(distinctRows(f, complete(rows))) }},
 		{Collect(payload), modelCollect}, {Collect(nil), modelCollect},
 		{TopN(1, orders[:1], []column.Type{boolean}, payload, true), modelTopN(1, orders[:1], -1)},
 		{TopN(6, orders, []column.Type{boolean, money}, payload, false), modelTopN(6, orders, 1)},
@@ -80,7 +80,7 @@ func inEventOrder(f *Function, rows []row, direction int) []row {
 
 func distinctRows(f *Function, rows []row) []row {
 	seen := map[string]int{}
-	return slices.DeleteFunc(inEventOrder(f, complete(rows), 1), func(r row) bool {
+	return slices.DeleteFunc(inEventOrder(f, rows, 1), func(r row) bool {
 		key := string(encoded(f.Args, r))
 		seen[key]++
 		return seen[key] > 1

@@ -166,7 +166,7 @@ func (s *firstSights) Grow(groups int) { s.set.Grow(groups) }
 func (s *firstSights) Add(groups []int32, args []*column.Vector) {
 	values, orders := args[:len(args)-1], args[len(args)-1]
 	for i, group := range groups {
-		if group >= 0 && !anyNull(values, i) {
+		if group >= 0 {
 			s.value = column.AppendRow(s.value[:0], values, i)
 			s.keep(group, keptRow{order: orders.Bytes(i), value: s.value})
 		}

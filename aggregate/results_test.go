@@ -50,6 +50,8 @@ func TestExactResults(t *testing.T) {
 		{bind("APPROX_PERCENTILE", double, literal(integer, 0)), single(math.Inf(-1), 1.0), math.Inf(-1)},
 		{bind("PERCENTILE", double, literal(column.ArrayOf(double), []any{0.25, 1.0})), single(10.0, 20.0, 30.0, 40.0), []any{17.5, 40.0}},
 		{bind("PERCENTILE", double, literal(double, 0.25), integer), []row{{0.0, 0.25, 1}, {10.0, 0.25, 2}, {5.0, 0.25, -1}}, 5.0},
+		{must(Distinct(bind("ARRAY_AGG", text))), []row{{"a", "\x02"}, {nil, "\x03"}, {nil, "\x01"}}, []any{nil, "a"}},
+		{must(Distinct(bind("LISTAGG", text))), []row{{"a", "\x02"}, {nil, "\x01"}}, "a"},
 		{Final(bind("SUM", bigint)), single("\x02"), column.ErrCorrupt},
 	} {
 		a := holding(c.f, c.rows...)

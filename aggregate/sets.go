@@ -7,9 +7,9 @@ import (
 	"aggsvc/column"
 )
 
-// Distinct returns f over the distinct argument rows that hold no NULL. MIN and
-// MAX come back as they are. An Ordered function sees each row where it first occurs;
-// any other becomes Invertible.
+// Distinct returns f over the distinct argument rows, among which NULL equals NULL.
+// MIN and MAX come back as they are. An Ordered function sees each row where it first
+// occurs; any other becomes Invertible.
 func Distinct(f *Function) (*Function, error) {
 	if len(f.Args) == 0 {
 		return nil, fmt.Errorf("DISTINCT needs an argument, as in %s(DISTINCT x)", f.Name)
@@ -26,7 +26,7 @@ func Distinct(f *Function) (*Function, error) {
 			if f.Ordered {
 				return &firstSights{folder: newFolder(f)}
 			}
-			return &foldedSet{multiset: multiset{skipNulls: true}, folder: newFolder(f), once: true}
+			return &foldedSet{folder: newFolder(f), once: true}
 		}
 	}
 	return &distinct, nil
