@@ -18,8 +18,8 @@ var collections = []entry{
 	{"ITEM", "array[n]\nmap[key]", "Element `n`, counted from 1, or the key's value; NULL if there is none.", arity(2, 2, Overloads(bindArrayItem, bindMapItem, bindField))},
 	{"CARDINALITY", "CARDINALITY(array)\nCARDINALITY(map)", "The number of elements or entries.", arity(1, 1, bindCardinality)},
 	{"ELEMENT", "ELEMENT(array)", "The only element; NULL if there is none, and a failure if there are more.", ofArray(elementType, soleElement)},
-	{"ARRAY_CONTAINS", "ARRAY_CONTAINS(array, x)", "Whether an element equals `x`. A NULL `x` finds a NULL element.", searching(boolType)},
-	{"ARRAY_POSITION", "ARRAY_POSITION(array, x)", "Where `x` first occurs, or 0.", searching(intType)},
+	{"ARRAY_CONTAINS", "ARRAY_CONTAINS(array, x)", "Whether an element equals `x`. A NULL `x` finds a NULL element.", searching(boolType, arrayContains)},
+	{"ARRAY_POSITION", "ARRAY_POSITION(array, x)", "Where `x` first occurs, or 0.", searching(intType, arrayPosition)},
 	{"ARRAY_MIN", "ARRAY_MIN(array)", "The least element that is not NULL.", ofArray(elementType, extremeElement(-1))},
 	{"ARRAY_MAX", "ARRAY_MAX(array)", "The greatest element that is not NULL.", ofArray(elementType, extremeElement(1))},
 	{"ARRAY_DISTINCT", "ARRAY_DISTINCT(array)", "Without repeated elements.", ofArray(func(t column.Type) column.Type { return t }, distinctElements)},
@@ -119,8 +119,8 @@ func bindMapItem(_ Binder, args []*Expr) (Binding, error) {
 	if t.Kind != column.Map {
 		return Binding{}, ErrArguments
 	}
-	key, err := CommonType(elementType(t), args[1].typ)
-	return Binding{Type: t.Fields[1].Type, Params: []column.Type{column.MapOf(key, t.Fields[1].Type), key}, Kernel: func() Kernel {
+	key, sought, err := comparedAs(elementType(t), args[1].typ)
+	return Binding{Type: t.Fields[1].Type, Params: []column.Type{column.MapOf(key, t.Fields[1].Type), sought}, Kernel: func() Kernel {
 		order := newOrder(key.Kind)
 		return PerRow(func(c *Call, row int) error {
 			first, end := elements(c.Args[0], row)
@@ -201,30 +201,35 @@ func distinctElements(c *Call, values *column.Vector, first, end int, _ orderFun
 	return c.putNested()
 }
 
-// searching binds ARRAY_CONTAINS, for a BOOLEAN result, or ARRAY_POSITION.
-func searching(result column.Type) BindFunc {
-	contains := result.Kind == column.Boolean
+// searching binds a function of an array and a value. It gives answer the value's position, or 0.
+func searching(result column.Type, answer func(c *Call, row int, position int64) error) BindFunc {
 	return arity(2, 2, func(_ Binder, args []*Expr) (Binding, error) {
 		if args[0].typ.Kind != column.Array {
 			return Binding{}, ErrArguments
 		}
-		common, err := CommonType(elementType(args[0].typ), args[1].typ)
-		return Binding{Type: result, Params: []column.Type{column.ArrayOf(common), common}, Kernel: func() Kernel {
-			order := newOrder(common.Kind)
+		held, sought, err := comparedAs(elementType(args[0].typ), args[1].typ)
+		return Binding{Type: result, Params: []column.Type{column.ArrayOf(held), sought}, Kernel: func() Kernel {
+			order := newOrder(held.Kind)
 			return perRowWithNulls(func(c *Call, row int) error {
-				if c.Args[0].Nulls[row] || !contains && c.Args[1].Nulls[row] {
+				if c.Args[0].Nulls[row] {
 					return c.putNull()
 				}
 				first, end := elements(c.Args[0], row)
 				for element := first; element < end; element++ {
 					if sameValue(order, c.Args[0].Children[0], element, c.Args[1], row) {
-						return c.putInt(1 + int64(element-first)*bit(!contains))
+						return answer(c, row, int64(element-first+1))
 					}
 				}
-				return c.putInt(0)
+				return answer(c, row, 0)
 			})
 		}}, err
 	})
+}
+
+func arrayContains(c *Call, _ int, position int64) error { return c.putBool(position > 0) }
+
+func arrayPosition(c *Call, row int, position int64) error {
+	return c.putIntIf(position, !c.Args[1].Nulls[row])
 }
 
 func bindArrayConcat(_ Binder, args []*Expr) (Binding, error) {
@@ -258,8 +263,8 @@ func joinElements(c *Call, row int) error {
 			text = c.text(2, row)
 		}
 		data, separator = append(append(data, separator...), text...), c.text(1, row)
-		if len(data)-len(c.Out.Data) > maxValueBytes {
-			return errValueTooLarge
+		if err := c.checkRoom(row, len(data)-len(c.Out.Data)); err != nil {
+			return err
 		}
 	}
 	return c.putData(data)

@@ -33,7 +33,7 @@ const (
 )
 
 // comparedAs returns the type to cast each operand to. They differ only when no one DECIMAL holds both.
-func comparedAs(a, b column.Type) ([]column.Type, error) {
+func comparedAs(a, b column.Type) (left, right column.Type, err error) {
 	readsText := func(t column.Type) bool { return isTemporal(t.Kind) || t.Kind == column.Boolean }
 	if b.Kind == column.String && readsText(a) {
 		b = atLeastMillis(a)
@@ -42,9 +42,9 @@ func comparedAs(a, b column.Type) ([]column.Type, error) {
 	}
 	common, err := CommonType(a, b)
 	if common.Kind == column.Decimal && common.Scale < max(a.Scale, b.Scale) {
-		return []column.Type{asDecimal(a), asDecimal(b)}, nil
+		return asDecimal(a), asDecimal(b), nil
 	}
-	return []column.Type{common, common}, err
+	return common, common, err
 }
 
 func atLeastMillis(t column.Type) column.Type {
@@ -56,11 +56,8 @@ func atLeastMillis(t column.Type) column.Type {
 
 func comparison(want outcomes) BindFunc {
 	return arity(2, 2, func(_ Binder, args []*Expr) (Binding, error) {
-		params, err := comparedAs(args[0].typ, args[1].typ)
-		if err != nil {
-			return Binding{}, err
-		}
-		return Binding{Type: boolType, Params: params, Kernel: func() Kernel { return compareKernel(params[0].Kind, want) }}, nil
+		left, right, err := comparedAs(args[0].typ, args[1].typ)
+		return Binding{Type: boolType, Params: []column.Type{left, right}, Kernel: func() Kernel { return compareKernel(left.Kind, want) }}, err
 	})
 }
 

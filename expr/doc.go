@@ -8,7 +8,9 @@
 //     it did not need. Arithmetic never wraps (TestFailures, TestIntegersMatchBig).
 //  4. Comparison, arithmetic, CASE, CAST and time functions allocate nothing once
 //     their buffers have grown (TestNoAllocation).
-//  5. The function reference is the table of functions (TestReferenceIsCurrent).
+//  5. A call is refused, or gives only values of its type, whatever its arguments
+//     (TestAnyCallIsRefusedOrKeepsItsType).
+//  6. The function reference is the table of functions (TestReferenceIsCurrent).
 //
 // Every branch of a CASE is computed for every row. Selection vectors would spare
 // that work, but each kernel would need a second loop; instead a failing row asks

@@ -108,6 +108,17 @@ func TestExpressionSizeIsBounded(t *testing.T) {
 	}
 }
 
+func TestLongValueCanBePassedOn(t *testing.T) {
+	long := Text(strings.Repeat("a", maxValueBytes+1))
+	for _, source := range []string{"ARRAY[s][1]", "MAP[1, s][1]", "ARRAY_MAX(ARRAY[s])", "ARRAY_JOIN(ARRAY[s], ',')", "UPPER(s)"} {
+		var ctx Context
+		e := mustBind(t, source).Substitute(func(int) *Expr { return long })
+		if v := NewEvaluator(e).Eval(column.Batch{Rows: 1}, &ctx); len(v.Data) != maxValueBytes+1 {
+			t.Errorf("%s gives %d bytes and %v", source, len(v.Data), ctx.Failures)
+		}
+	}
+}
+
 func TestHashBucketNeverChanges(t *testing.T) {
 	v := column.NewVector(stringType)
 	v.AppendBytes([]byte("tea"))

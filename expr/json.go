@@ -79,7 +79,7 @@ func (p jsonPath) find(text []byte) (found gjson.Result, valid bool) {
 		return gjson.Parse("[" + strings.Join(raws, ",") + "]"), true
 	}
 	if len(matches) > 0 {
-		found = matches[len(matches)-1] // of a repeated key, the last counts
+		found = matches[0]
 	}
 	return found, true
 }
@@ -95,9 +95,12 @@ func follow(matches []gjson.Result, value gjson.Result, steps []jsonStep) []gjso
 	if step.index < 0 {
 		step.index += int(value.Get("#").Int())
 	}
-	index := 0
+	index, earlier := 0, len(matches)
 	value.ForEach(func(key, member gjson.Result) bool {
-		if (!step.byKey || key.Str == step.key) && (!step.byIndex || index == step.index) {
+		switch {
+		case step.byKey && key.Str == step.key:
+			matches = follow(matches[:earlier], member, steps[1:]) // of a repeated key, the last counts
+		case !step.byKey && (!step.byIndex || index == step.index):
 			matches = follow(matches, member, steps[1:])
 		}
 		index++

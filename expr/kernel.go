@@ -69,17 +69,31 @@ func (c *Call) checkSize(row int) error {
 	return c.checkRoom(row, len(c.Out.Bytes(row)))
 }
 
-// checkRoom refuses a string of over 1 MiB, unless an argument was already as long.
+// checkRoom refuses a string of over 1 MiB, unless an argument already held as much text.
 func (c *Call) checkRoom(row, size int) error {
 	if size <= maxValueBytes {
 		return nil
 	}
 	for _, arg := range c.Args {
-		if kind := arg.Type.Kind; (kind == column.String || kind == column.Bytes) && len(arg.Bytes(row)) >= size {
+		if textBytes(arg, row, row+1) >= size {
 			return nil
 		}
 	}
 	return errValueTooLarge
+}
+
+// textBytes counts the string bytes in the rows from first up to end, and in their parts.
+func textBytes(v *column.Vector, first, end int) (size int) {
+	if len(v.Offsets) > 0 {
+		first, end = int(v.Offsets[first]), int(v.Offsets[end])
+		if len(v.Children) == 0 {
+			return end - first
+		}
+	}
+	for _, child := range v.Children {
+		size += textBytes(child, first, end)
+	}
+	return size
 }
 
 // footprint counts a vector's string bytes and slots.

@@ -84,10 +84,10 @@ func Number(text string) (*Expr, error) {
 // has as much precision as the text has fraction digits.
 func TypedLiteral(kind column.Kind, text string) (*Expr, error) {
 	t := column.Of(kind)
-	if _, fraction, ok := strings.Cut(text, "."); ok && kind.IsTimestamp() {
+	if _, fraction, ok := strings.Cut(text, "."); ok && kind == column.Timestamp {
 		t.Precision = min(len(fraction)-len(strings.TrimLeft(fraction, "0123456789")), 9)
 	}
-	if _, _, hasOffset, _ := scalar.ParseTimestamp([]byte(text)); hasOffset && kind != column.TimestampLTZ {
+	if _, _, hasOffset, ok := scalar.ParseTimestamp([]byte(text)); ok && hasOffset {
 		return nil, fmt.Errorf("a %s has no zone; write CAST(%s AS TIMESTAMP_LTZ(3)) for an instant", kind, Text(text))
 	}
 	return Binder{}.Cast(Text(text), t)

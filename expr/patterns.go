@@ -2,6 +2,7 @@ package expr
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"regexp"
@@ -130,25 +131,38 @@ func (s likeSegment) cutThrough(text []byte) (rest []byte, ok bool) {
 
 func compileSimilar(pattern string, escape rune) (matcher, error) {
 	var source strings.Builder
-	inClass := false
+	depth := 0            // 1 within a class, and 2 within a named class of that, such as [:alpha:]
+	mayStartName := false // the last character was a [ within a class
 	err := eachPatternRune(pattern, escape, func(r rune, plain bool) {
+		afterBracket := mayStartName
+		mayStartName = r == '[' && !plain && depth > 0
 		switch {
-		case plain || r == '\\' || !inClass && strings.ContainsRune(".^$", r):
+		case plain && r == '-':
+			source.WriteString(`\-`)
+		case plain || r == '\\' || depth == 0 && strings.ContainsRune(".^$", r):
 			source.WriteString(regexp.QuoteMeta(string(r)))
-		case r == '%' && !inClass:
+		case r == '%' && depth == 0:
 			source.WriteString(".*")
-		case r == '_' && !inClass:
+		case r == '_' && depth == 0:
 			source.WriteByte('.')
 		default:
 			source.WriteRune(r)
-			inClass = r == '[' || inClass && r != ']'
+			if r == '[' && depth == 0 || r == ':' && afterBracket {
+				depth++
+			} else if r == ']' && depth > 0 {
+				depth--
+			}
 		}
 	})
+	// It is checked on its own first, or a stray ) would close the group around it.
+	if _, invalid := compileRegexp(source.String()); err != nil || invalid != nil {
+		return nil, cmp.Or(err, invalid)
+	}
+	re, err := compileRegexp("(?s)^(?:" + source.String() + ")$")
 	if err != nil {
 		return nil, err
 	}
-	re, err := compileRegexp("(?s)^(?:" + source.String() + ")$")
-	return func(text []byte) bool { return re.Match(text) }, err
+	return re.Match, nil
 }
 
 func compileRegexp(source string) (*regexp.Regexp, error) {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"path"
 	"strings"
 	"time"
 
@@ -222,8 +223,9 @@ func loadZone(name string) (*time.Location, error) {
 	if seconds, ok := scalar.ParseOffset([]byte(offset)); ok {
 		return time.FixedZone(name, int(seconds)), nil
 	}
+	// The machine's own zone is "Local" to package time, and "localtime" among the zone files.
 	zone, err := time.LoadLocation(name)
-	if err != nil || name == "" || name == "Local" {
+	if err != nil || name == "" || name == "Local" || path.Base(name) == "localtime" {
 		return nil, fmt.Errorf("unknown time zone %q; write a name such as 'Europe/Paris' or an offset such as '+02:00'", shorten(name, 80))
 	}
 	return zone, nil
