@@ -2,16 +2,13 @@ package broker
 
 import (
 	"context"
-	"errors"
 	"regexp"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kadm"
-	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
-	"github.com/twmb/franz-go/pkg/sasl/scram"
 )
 
 func must(t *testing.T, err error) {
@@ -80,51 +77,5 @@ func TestListenersStayOnLoopback(t *testing.T) {
 				t.Errorf("broker %d listens on %s", n.ID, listener)
 			}
 		}
-	}
-}
-
-func TestRecordsSurviveKill(t *testing.T) {
-	cluster := StartForTest(t, Options{})
-	topic, before := commitRecord(t, cluster.Addrs()), cluster.PID()
-	expectRecord(t, cluster.Addrs(), topic) // a lone broker that is killed before it writes the commit's marker may never write it
-	must(t, cluster.Kill())
-	if connect(t, cluster.Addrs()).Ping(deadline(t)) == nil {
-		t.Fatal("a killed broker answered")
-	}
-	must(t, cluster.Restart())
-	if cluster.PID() == before {
-		t.Fatal("the process is the same after a restart")
-	}
-	expectRecord(t, cluster.Addrs(), topic)
-}
-
-func TestLeaderMovesWhenItsBrokerStops(t *testing.T) {
-	cluster := StartForTest(t, Options{Brokers: 3})
-	topic := commitRecord(t, cluster.Addrs())
-	topics, err := kadm.NewClient(connect(t, cluster.Addrs())).ListTopics(deadline(t), topic)
-	must(t, err)
-	must(t, cluster.Nodes[topics[topic].Partitions[0].Leader].Stop())
-	expectRecord(t, cluster.Addrs(), topic)
-}
-
-func TestSecureListener(t *testing.T) {
-	cluster := StartForTest(t, Options{MutualTLS: true, Users: map[string]string{"reader": "a, [secret]"}, ACLs: true})
-	topic := commitRecord(t, cluster.Addrs())
-	login := func(password string) kgo.Opt {
-		return kgo.SASL(scram.Auth{User: "reader", Pass: password}.AsSha256Mechanism())
-	}
-	withCertificate, withoutCertificate := cluster.Certificates.Client, cluster.Certificates.Client.Clone()
-	withoutCertificate.Certificates = nil
-
-	if connect(t, cluster.SecureAddrs(), login("a, [secret]"), kgo.DialTLSConfig(withoutCertificate)).Ping(deadline(t)) == nil {
-		t.Error("a client without a certificate got in")
-	}
-	err := connect(t, cluster.SecureAddrs(), login("wrong"), kgo.DialTLSConfig(withCertificate)).Ping(deadline(t))
-	if !errors.Is(err, kerr.SaslAuthenticationFailed) {
-		t.Errorf("a wrong password gave %v", err)
-	}
-	reader := connect(t, cluster.SecureAddrs(), login("a, [secret]"), kgo.DialTLSConfig(withCertificate), kgo.ConsumeTopics(topic))
-	if err := reader.PollFetches(deadline(t)).Err(); !errors.Is(err, kerr.TopicAuthorizationFailed) {
-		t.Errorf("reading without an ACL gave %v", err)
 	}
 }

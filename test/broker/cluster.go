@@ -55,9 +55,6 @@ func (c *Cluster) SecureAddrs() []string {
 // PID returns the process id of the first broker.
 func (c *Cluster) PID() int { return c.Nodes[0].PID() }
 
-// Stop shuts every broker down cleanly and keeps the data.
-func (c *Cluster) Stop() error { return c.each((*Node).Stop) }
-
 // Kill ends every broker with SIGKILL and keeps the data.
 func (c *Cluster) Kill() error { return c.each((*Node).Kill) }
 
@@ -67,7 +64,7 @@ func (c *Cluster) Restart() error { return c.each((*Node).Restart) }
 // Close ends the cluster and deletes its data, unless that is in Options.Dir.
 func (c *Cluster) Close() error {
 	if c.options.Dir != "" {
-		return c.Stop()
+		return c.each((*Node).Stop)
 	}
 	return errors.Join(c.Kill(), os.RemoveAll(c.dir))
 }

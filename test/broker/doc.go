@@ -9,4 +9,5 @@
 //  2. A restarted broker keeps its address and its data (TestRecordsSurviveKill).
 //  3. The plain listener always has every right, so a test can prepare what a restricted user then meets
 //     (TestSecureListener).
+//  4. A broker that leaves out a transaction's marker is found out (TestKafkaSkipsTheMarkerOfAPartitionWithNoLeader).
 package broker

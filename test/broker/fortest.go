@@ -34,13 +34,9 @@ func ForTest(t testing.TB) []string {
 	return fake.ListenAddrs()
 }
 
-// StartForTest runs a private Apache Kafka until the test ends. It skips the test unless [Variable] is set,
-// so that a plain `go test` needs no Java.
+// StartForTest runs a private Apache Kafka until the test ends. It needs Java, so its callers have the build tag realkafka.
 func StartForTest(t testing.TB, options Options) *Cluster {
 	t.Helper()
-	if !IsReal() {
-		t.Skipf("needs Apache Kafka: run `go run ./test/cmd/kafka` and set %s to the address it prints", Variable)
-	}
 	cluster, err := Start(options)
 	if err != nil {
 		t.Fatal(err)

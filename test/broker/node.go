@@ -3,6 +3,7 @@ package broker
 import (
 	"context"
 	"crypto/tls"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -91,7 +92,7 @@ func (n *Node) signal(signal os.Signal) error {
 	if !n.running() {
 		return nil
 	}
-	if err := n.process.Signal(signal); err != nil && n.running() {
+	if err := n.process.Signal(signal); err != nil && !errors.Is(err, os.ErrProcessDone) {
 		return fmt.Errorf("signal broker %d: %w", n.ID, err)
 	}
 	select {

@@ -57,7 +57,7 @@ func (w *world) deleteWhileRunning() {
 	// If a read finds the files gone, it restores by itself. If a write does, it exits.
 	rig.Until(w, func() error {
 		since := process.Log()[logged:]
-		if next := victim.process(); next != process && next != nil {
+		if next := victim.process(); next != process {
 			since = next.Log()
 		}
 		return rig.Unless(strings.Contains(since, " from=0 "), "the instance has not restored:\n%s", since)
@@ -86,7 +86,8 @@ func (w *world) corruptWhileRunning(pattern string) {
 	w.settle()
 	w.crash(victim)
 	noticed := strings.Contains(victim.process().Log()[logged:], "cannot be trusted")
-	if victim.start(); !noticed {
+	victim.start()
+	if !noticed {
 		w.awaitFullRestore(victim)
 	}
 }

@@ -37,7 +37,8 @@ func (p *pod) start() {
 	process := p.respawn()
 	p.supervisor.Go(func() {
 		for ; process != nil; process = p.respawn() {
-			if process.State(); !p.isWanted() {
+			process.Wait()
+			if !p.isWanted() {
 				return
 			}
 			p.exited(process)

@@ -42,9 +42,7 @@ func newWorld(t *testing.T, options broker.Options) *world {
 	rig.Check(t, err)
 	w := &world{T: t, random: rand.New(rand.NewPCG(*seed, 2)), binary: binary, jobFile: filepath.Join(t.ArtifactDir(), "job.yaml")}
 	w.fault.Store(&fault{name: "the start"})
-	w.cluster, err = broker.Start(options)
-	rig.Check(t, err)
-	t.Cleanup(func() { rig.Check(t, w.cluster.Close()) })
+	w.cluster = broker.StartForTest(t, options)
 	w.kafka = rig.Connect(t, w.cluster.Addrs())
 	for topic, count := range partitions {
 		w.kafka.CreateTopic(topic, count, nil)
@@ -98,8 +96,8 @@ func (w *world) newPod() *pod {
 
 func (w *world) noteExit(process *rig.Process) {
 	f, why := w.fault.Load(), process.LastWords()
-	w.Logf("  an instance ended by itself (%v): %s", process.State(), why)
-	if !f.breaksDisk || process.State().ExitCode() != 1 || !strings.Contains(why, "nothing is lost") {
+	w.Logf("  an instance ended by itself (%v): %s", process.Wait(), why)
+	if !f.breaksDisk || process.Wait().ExitCode() != 1 || !strings.Contains(why, "nothing is lost") {
 		w.Errorf("%s is no reason to end so:\n%s", f.name, process.Log())
 	}
 }

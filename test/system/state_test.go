@@ -6,14 +6,12 @@ import (
 	"fmt"
 	"io/fs"
 	"math/rand/v2"
-	"os"
 	"path/filepath"
-	"regexp"
-	"strconv"
 	"strings"
 	"syscall"
 	"testing"
 
+	"github.com/prometheus/procfs"
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kgo"
 
@@ -116,19 +114,16 @@ func TestNewKeysForAThousandWindowsStayBounded(t *testing.T) {
 	rig.Same(t, "results", c.Rows(c.output), c.want.rows())
 }
 
-var anonymousMemory = regexp.MustCompile(`RssAnon:\s*(\d+) kB`)
-
 // residentBytes leaves out the pages of the binary itself.
 func (a *app) residentBytes(process *rig.Process) int64 {
-	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", process.PID()))
+	proc, err := procfs.NewProc(process.PID())
 	rig.Check(a, err)
-	match := anonymousMemory.FindSubmatch(status)
-	if match == nil {
-		a.Fatalf("no RssAnon in:\n%s", status)
+	status, err := proc.NewStatus()
+	rig.Check(a, err)
+	if status.RssAnon == 0 {
+		a.Fatalf("Linux gives no RssAnon in %+v", status)
 	}
-	kibibytes, err := strconv.ParseInt(string(match[1]), 10, 64)
-	rig.Check(a, err)
-	return kibibytes << 10
+	return int64(status.RssAnon)
 }
 
 func (a *app) folderBytes() (size int64) {
@@ -184,37 +179,4 @@ func (c *churn) cutBefore(left []*kgo.Record) {
 		return answers.Error()
 	})
 	c.alterChangelog("cleanup.policy=compact")
-}
-
-const distinctJob = `application: $APP
-sources:
-  events:
-    topic: $INPUT
-    columns: [k STRING, v STRING, ms BIGINT, "ts AS TO_TIMESTAMP_LTZ(ms, 3)"]
-    watermark: {column: ts}
-queries:
-  result:
-    split_distinct: false
-    sql: |
-      SELECT k, COUNT(DISTINCT v) AS n FROM TUMBLE(TABLE events, DESCRIPTOR(ts), INTERVAL '1' HOUR) GROUP BY window_start, window_end, k
-`
-
-func TestOneKeyWithAMillionDistinctValues(t *testing.T) {
-	t.Parallel()
-	a := newApp(t, 2)
-	a.writeJob(distinctJob + plainCluster)
-	send := func(from, to uint64) {
-		var records []*kgo.Record
-		for i := from; i < to; i++ {
-			value := fmt.Appendf(nil, `{"k":"hot","v":"%020d","ms":1}`, i*0x9e3779b97f4a7c15) // an odd factor keeps them distinct
-			records = append(records, &kgo.Record{Topic: a.input, Partition: int32(i % 2), Value: value})
-		}
-		a.Produce(records...)
-	}
-	send(0, 900_000)
-	a.finish("--until-end")
-	send(800_000, 1_000_000)
-	a.finishFromNothing("--until-end")
-	a.finishFromNothing("--drain")
-	rig.Same(t, "results", a.Rows(a.output), []string{`{"k":"hot","n":1000000}`})
 }

@@ -10,15 +10,15 @@ import (
 	"bytes"
 	"context"
 	"encoding/binary"
-	"errors"
 	"fmt"
 	"math"
 	"slices"
 
 	"github.com/buger/jsonparser"
 	"github.com/cespare/xxhash/v2"
-	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kgo"
+
+	"aggsvc/test/broker"
 )
 
 // Digest is the count of the rows and the sum of their hashes.
@@ -103,38 +103,5 @@ func trimFraction(value []byte) []byte {
 
 // ReadTopic adds every committed record of a topic that is no longer written.
 func (b *Builder) ReadTopic(ctx context.Context, seeds []string, topic string) error {
-	client, err := kgo.NewClient(kgo.SeedBrokers(seeds...), kgo.ConsumeTopics(topic),
-		kgo.FetchIsolationLevel(kgo.ReadCommitted()), kgo.KeepControlRecords())
-	if err != nil {
-		return err
-	}
-	defer client.Close()
-	ends, err := kadm.NewClient(client).ListEndOffsets(ctx, topic)
-	if err := errors.Join(err, ends.Error()); err != nil {
-		return err
-	}
-	unread := map[int32]int64{}
-	ends.Each(func(end kadm.ListedOffset) {
-		if end.Offset > 0 {
-			unread[end.Partition] = end.Offset
-		}
-	})
-	for len(unread) > 0 {
-		fetches := client.PollFetches(ctx)
-		if err := fetches.Err(); err != nil {
-			return fmt.Errorf("read %s: %w", topic, err)
-		}
-		for record := range fetches.RecordsAll() {
-			if record.Offset+1 >= unread[record.Partition] {
-				delete(unread, record.Partition)
-			}
-			if record.Attrs.IsControl() {
-				continue
-			}
-			if err := b.Add(record.Key, record.Value); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
+	return broker.ReadCommitted(ctx, seeds, topic, func(record *kgo.Record) error { return b.Add(record.Key, record.Value) })
 }

@@ -1,4 +1,3 @@
-// Package rig runs the aggsvc binary as users do, and reads from Kafka what it wrote.
 package rig
 
 import (
@@ -17,39 +16,6 @@ import (
 	"aggsvc/internal/engine/report"
 	"aggsvc/test/broker"
 )
-
-// Patience is how long anything may take on a busy machine.
-const Patience = 2 * time.Minute
-
-// Until polls until check returns nil, and fails the test with its last error when patience runs out.
-func Until(t testing.TB, check func() error) {
-	t.Helper()
-	for deadline := time.Now().Add(Patience); ; time.Sleep(100 * time.Millisecond) {
-		err := check()
-		if err == nil {
-			return
-		}
-		if time.Now().After(deadline) {
-			t.Fatalf("after %v: %v", Patience, err)
-		}
-	}
-}
-
-// Unless returns an error unless the condition holds.
-func Unless(holds bool, format string, args ...any) error {
-	if holds {
-		return nil
-	}
-	return fmt.Errorf(format, args...)
-}
-
-// Check fails the test on an error.
-func Check(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
 
 // Build compiles aggsvc into dir and returns its path.
 func Build(dir string) (string, error) {
@@ -83,7 +49,7 @@ func Run(binary, jobFile, stateDir string, flags ...string) (*Process, error) {
 	}
 	p := &Process{command: command, logFile: log.Name(), done: make(chan struct{})}
 	go func() {
-		_ = command.Wait() // State tells how it ended
+		_ = command.Wait() // Wait tells how it ended
 		close(p.done)
 	}()
 	return p, nil
@@ -111,8 +77,8 @@ func (p *Process) Ended() bool {
 	}
 }
 
-// State waits for the end of the process, and tells how it ended.
-func (p *Process) State() *os.ProcessState {
+// Wait waits for the end of the process, and tells how it ended.
+func (p *Process) Wait() *os.ProcessState {
 	<-p.done
 	return p.command.ProcessState
 }
@@ -121,8 +87,8 @@ func (p *Process) State() *os.ProcessState {
 func (p *Process) AwaitExit(t testing.TB, code int) {
 	t.Helper()
 	Until(t, func() error { return Unless(p.Ended(), "aggsvc still runs:\n%s", p.Log()) })
-	if p.State().ExitCode() != code {
-		t.Fatalf("aggsvc ended with %v, want exit code %d:\n%s", p.State(), code, p.Log())
+	if p.Wait().ExitCode() != code {
+		t.Fatalf("aggsvc ended with %v, want exit code %d:\n%s", p.Wait(), code, p.Log())
 	}
 }
 
