@@ -130,6 +130,25 @@ func TestAvroUnusedFields(t *testing.T) {
 	expect(t, column.RowOf(must(serde.ColumnsOfFile(serde.Avro, path, ""))...).String(), "ROW<s STRING, huge DECIMAL(38, 0), e STRING, v INT>")
 }
 
+// Each kind of node in a tree of expressions may hold any other, so the ways to a column multiply with its depth.
+func TestAvroUnionsOfRecursiveRecords(t *testing.T) {
+	const kinds = 12
+	var names []string
+	for i := range kinds {
+		names = append(names, fmt.Sprintf(`"N%d"`, i))
+	}
+	schema := ""
+	for i := kinds - 1; i >= 0; i-- {
+		branches := strings.TrimSuffix(`"null",`+strings.Join(names[:i+1], ",")+","+schema, ",")
+		schema = fmt.Sprintf(`{"type":"record","name":%s,"fields":[{"name":"n","type":"int"},{"name":"next","type":[%s]}]}`, names[i], branches)
+	}
+	next := row("n", integer)
+	for range 40 {
+		next = row("next", next)
+	}
+	expect(t, avroProbe(tempFile(t, "s.avsc", schema), next.Fields).show(avroBytes(1, 2, 5, 0)), `{"next":{"next":null}}`)
+}
+
 func TestAvroOutputToASchemaFile(t *testing.T) {
 	config := serde.WriterConfig{Format: serde.Avro, SchemaFile: tempFile(t, "s.avsc", avroRecord(`{"name":"n","type":"int"},
 		{"name":"origin","type":"string","default":"here"},{"name":"EXPR_1","type":["null","string","double"]}`))}

@@ -120,6 +120,13 @@ func TestRegistryJSONSchema(t *testing.T) {
 		"json ROW<z BIGINT, at TIMESTAMP_LTZ(3), n DOUBLE, places ARRAY<ROW<city STRING>>, flags MAP<STRING, BOOLEAN>, self STRING, any STRING>")
 }
 
+func TestJSONSchemaConstraintsKeepTheType(t *testing.T) {
+	columns, err := jsonfmt.Columns(`{"type":"object","anyOf":[{"required":["a"]},{"required":["b"]}],"properties":{
+		"a":{"type":"integer","oneOf":[{"const":1},{"const":2}]},"b":{"allOf":[{"$ref":"#/properties/a"},{"description":"x"}]},
+		"c":{"oneOf":[{"type":"integer"},{"const":"none"}]},"d":{"allOf":[{"minimum":1}]}}}`, nil)
+	expect(t, fmt.Sprint(column.RowOf(columns...), err), "ROW<a BIGINT, b BIGINT, c STRING, d STRING> <nil>")
+}
+
 // FuzzJSONSchema checks that any schema gives an error, or columns that can be read.
 func FuzzJSONSchema(f *testing.F) {
 	f.Add(`{"properties":{"a":{"$ref":"#/$defs/a"},"b":{"type":["array","null"],"items":{"$ref":"#"}}},"$defs":{"a":{"anyOf":[{"type":"object"}]}}}`)

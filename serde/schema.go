@@ -6,7 +6,9 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
 	"aggsvc/column"
 	"aggsvc/serde/internal/avrofmt"
@@ -80,7 +82,10 @@ func schemaOfFile(format Format, path, message string) (s schema, err error) {
 
 func readText(path string) (string, error) {
 	data, err := os.ReadFile(path)
-	return strings.TrimPrefix(string(data), "\ufeff"), err
+	if err == nil {
+		data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	}
+	return string(data), err
 }
 
 // messageOfFile looks for imports in the file's folder and then in those above it, since they are named from a tree's root.

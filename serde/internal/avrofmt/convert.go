@@ -64,17 +64,24 @@ func toString(_ *Schema, v *column.Vector, row int) (any, bool) { return textOf(
 
 func toSymbol(s *Schema, v *column.Vector, row int) (any, bool) {
 	text := string(v.Bytes(row))
-	return text, slices.ContainsFunc(s.symbols, func(symbol []byte) bool { return string(symbol) == text })
+	return text, s.hasSymbol(text)
+}
+
+func (s *Schema) hasSymbol(text string) bool {
+	return slices.ContainsFunc(s.symbols, func(symbol []byte) bool { return string(symbol) == text })
 }
 
 func toBytes(s *Schema, v *column.Vector, row int) (any, bool) {
-	return v.Bytes(row), s.base != fixedType || len(v.Bytes(row)) == s.size
+	return v.Bytes(row), s.holdsBytes(v.Bytes(row))
 }
 
+func (s *Schema) holdsBytes(raw []byte) bool { return s.base != fixedType || len(raw) == s.size }
+
 func toInteger(s *Schema, v *column.Vector, row int) (any, bool) {
-	n := v.Ints[row]
-	return n, s.base == longType || n == int64(int32(n))
+	return v.Ints[row], s.holdsInteger(v.Ints[row])
 }
+
+func (s *Schema) holdsInteger(n int64) bool { return s.base == longType || n == int64(int32(n)) }
 
 // toTimestamp writes the schema's unit, or for a plain long the column's own.
 func toTimestamp(s *Schema, v *column.Vector, row int) (any, bool) {
@@ -121,5 +128,5 @@ func toDecimal(s *Schema, v *column.Vector, row int) (any, bool) {
 		raw = raw[1:]
 	}
 	fits := scalar.Fits(d, min(s.meaning.Precision, column.MaxDecimalPrecision))
-	return raw, ok && fits && (s.base != fixedType || len(raw) == s.size)
+	return raw, ok && fits && s.holdsBytes(raw)
 }

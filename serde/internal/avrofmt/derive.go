@@ -36,11 +36,31 @@ type declaration struct {
 
 // Derive returns the schema of rows with the given fields: nullable unions and logical types.
 func Derive(name string, fields []column.Field) (string, error) {
+	if err := checkNames(column.RowOf(fields...)); err != nil {
+		return "", err
+	}
 	d := deriver{}
 	record := d.record(validName(cmp.Or(name, "Row")), fields)
 	record.Namespace = "aggsvc"
 	text, err := json.Marshal(record)
 	return string(text), err
+}
+
+// checkNames refuses fields of one ROW that validName makes alike.
+func checkNames(t column.Type) error {
+	taken := map[string]string{}
+	for _, f := range t.Fields {
+		name := validName(f.Name)
+		if other, ok := taken[name]; ok && t.Kind == column.Row {
+			return fmt.Errorf("columns %s and %s would both be the Avro field %s, whose name has only A-Z, a-z, 0-9 and _; rename one with AS",
+				other, f.Name, name)
+		}
+		taken[name] = f.Name
+		if err := checkNames(f.Type); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // deriver holds the record names that are taken.

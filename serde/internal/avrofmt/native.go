@@ -108,19 +108,19 @@ func (c *codec) fromDefault(s *Schema, tree any, depth int) (native any, ok bool
 		return tree, s.base == booleanType
 	case json.Number:
 		if n, err := tree.Int64(); s.base == intType || s.base == longType {
-			return n, err == nil
+			return n, err == nil && s.holdsInteger(n)
 		}
 		f, err := tree.Float64()
 		return f, err == nil && (s.base == floatType || s.base == doubleType)
 	case string:
 		if s.base != bytesType && s.base != fixedType {
-			return tree, s.base == stringType || s.base == enumType
+			return tree, s.base == stringType || s.hasSymbol(tree)
 		}
 		raw := []byte{}
 		for _, r := range tree {
 			raw = append(raw, byte(r))
 		}
-		return raw, true
+		return raw, s.holdsBytes(raw)
 	case []any:
 		items := make([]any, len(tree))
 		ok = s.base == arrayType

@@ -37,17 +37,45 @@ type absent struct {
 
 // Resolve plans how to read the writer's records. Columns that the writer lacks
 // take their aliases and defaults from the reader schema, which may be nil.
-func Resolve(writer, reader *Schema, record *cell.Column) (plan *Plan, err error) {
+func Resolve(writer, reader *Schema, record *cell.Column) (*Plan, error) {
 	name := "value"
 	if len(record.Children) == 1 {
 		name = record.Children[0].Name
 	}
-	plan = &Plan{}
-	plan.root, err = plan.resolve(writer.asRecord(name), reader, record, 0)
-	return plan, err
+	p := newPlanner()
+	root, err := p.resolve(writer.asRecord(name), reader, record, 0)
+	return &Plan{root, p.incomplete}, err
 }
 
-func (p *Plan) resolve(writer, reader *Schema, c *cell.Column, depth int) (s step, err error) {
+// planner makes each step once. Where the records of a union hold unions of
+// records, the ways to a column multiply with its depth.
+type planner struct {
+	planned    map[pairing]outcome
+	incomplete bool
+}
+
+type pairing struct {
+	writer, reader *Schema
+	column         *cell.Column
+}
+
+type outcome struct {
+	step step
+	err  error
+}
+
+func newPlanner() *planner { return &planner{planned: map[pairing]outcome{}} }
+
+func (p *planner) resolve(writer, reader *Schema, c *cell.Column, depth int) (step, error) {
+	o, ok := p.planned[pairing{writer, reader, c}]
+	if !ok {
+		o.step, o.err = p.newStep(writer, reader, c, depth)
+		p.planned[pairing{writer, reader, c}] = o
+	}
+	return o.step, o.err
+}
+
+func (p *planner) newStep(writer, reader *Schema, c *cell.Column, depth int) (s step, err error) {
 	s = step{base: writer.base, schema: writer, column: c, depth: depth}
 	s.least, s.most = storedAsIs(writer, c)
 	switch {
@@ -81,7 +109,7 @@ func storedAsIs(writer *Schema, c *cell.Column) (least, most int64) {
 }
 
 // resolveUnion fails only when the column can hold no branch but null. Any other misfit fails the records that take it.
-func (p *Plan) resolveUnion(s *step, reader *Schema) (refusal error) {
+func (p *planner) resolveUnion(s *step, reader *Schema) (refusal error) {
 	fits := false
 	for _, writer := range s.schema.branches {
 		branch, err := p.resolve(writer, reader, s.column, s.depth)
@@ -97,7 +125,7 @@ func (p *Plan) resolveUnion(s *step, reader *Schema) (refusal error) {
 	return refusal
 }
 
-func (p *Plan) resolveRecord(s *step, reader *Schema) (err error) {
+func (p *planner) resolveRecord(s *step, reader *Schema) (err error) {
 	writer := s.schema
 	for _, f := range writer.fields {
 		s.steps = append(s.steps, step{schema: f.schema, depth: s.depth + 1})
@@ -110,7 +138,7 @@ func (p *Plan) resolveRecord(s *step, reader *Schema) (err error) {
 			s.column.Saw(c.Name)
 		}
 		if at < 0 {
-			p.Incomplete = true
+			p.incomplete = true
 			if err = s.addAbsent(position, wanted); err != nil {
 				return err
 			}
@@ -174,7 +202,7 @@ func (s *step) addAbsent(position int, wanted field) error {
 }
 
 func decodeDefault(schema *Schema, c *cell.Column, data []byte, into *column.Vector) error {
-	s, err := new(Plan).resolve(schema, nil, c, 0)
+	s, err := newPlanner().resolve(schema, nil, c, 0)
 	if err != nil {
 		return err
 	}

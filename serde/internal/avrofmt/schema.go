@@ -2,6 +2,7 @@ package avrofmt
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -64,17 +65,27 @@ func (s *Schema) String() string {
 func Parse(text string, references ...string) (schema *Schema, err error) {
 	p := parser{named: map[string]*Schema{}}
 	for _, text := range append(slices.Clip(references), text) {
-		decoder := json.NewDecoder(strings.NewReader(text))
-		decoder.UseNumber()
-		var tree any
-		if err := decoder.Decode(&tree); err != nil {
-			return nil, fmt.Errorf("the Avro schema is not JSON: %w", err)
+		tree, err := treeOf(text)
+		if err != nil {
+			return nil, err
 		}
 		if schema, err = p.parse(tree, ""); err != nil {
 			return nil, fmt.Errorf("invalid Avro schema: %w", err)
 		}
 	}
 	return schema, nil
+}
+
+// treeOf keeps numbers as text, since a default may need all 64 bits.
+func treeOf(text string) (tree any, err error) {
+	if syntax, ok := errors.AsType[*json.SyntaxError](json.Unmarshal([]byte(text), new(json.RawMessage))); ok {
+		line := 1 + strings.Count(text[:max(syntax.Offset-1, 0)], "\n")
+		return nil, fmt.Errorf("the Avro schema is not JSON at line %d: %w", line, syntax)
+	}
+	decoder := json.NewDecoder(strings.NewReader(text))
+	decoder.UseNumber()
+	err = decoder.Decode(&tree)
+	return tree, err
 }
 
 type parser struct{ named map[string]*Schema }
@@ -112,7 +123,7 @@ func (p *parser) union(branches []any, namespace string) (*Schema, error) {
 			return nil, err
 		}
 		if branch.base == unionType {
-			return nil, fmt.Errorf("a union holds another union")
+			return nil, errors.New("a union holds another union")
 		}
 		s.branches = append(s.branches, branch)
 	}

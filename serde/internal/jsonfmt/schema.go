@@ -3,6 +3,7 @@ package jsonfmt
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -26,9 +27,9 @@ type schema struct {
 // Columns returns a column for each property of a JSON Schema. References holds other schemas by name.
 func Columns(text string, references map[string]string) ([]column.Field, error) {
 	r := schemaReader{references: references}
-	t := r.typeOf([]byte(text), text)
+	t := r.typeOf([]byte(text), text, anyJSON)
 	if t.Kind != column.Row {
-		return nil, fmt.Errorf("the JSON Schema describes no object with properties; declare the source's columns")
+		return nil, errors.New("the JSON Schema describes no object with properties; declare the source's columns")
 	}
 	return t.Fields, nil
 }
@@ -38,32 +39,49 @@ type schemaReader struct {
 	inference  cell.Inference
 }
 
-// typeOf types a part of a document. It returns STRING, which holds any JSON, when nothing fits better.
-func (r *schemaReader) typeOf(part json.RawMessage, document string) column.Type {
-	text := column.Of(column.String)
+// anyJSON is the type of a value that nothing fits better.
+var anyJSON = column.Of(column.String)
+
+// typeOf types a part of a document. One that names no type, such as {"required": ["a"]}, is given untyped.
+func (r *schemaReader) typeOf(part json.RawMessage, document string, untyped column.Type) column.Type {
 	var s schema
 	if json.Unmarshal(part, &s) != nil || !r.inference.Enter([2]string{string(part), document}) {
-		return text
+		return anyJSON
 	}
 	defer r.inference.Leave()
 	if s.Ref != "" {
-		return r.typeOf(r.follow(s.Ref, document))
+		part, document = r.follow(s.Ref, document)
+		return r.typeOf(part, document, untyped)
 	}
-	var choices []column.Type
-	for _, name := range s.typeNames() {
-		choices = append(choices, r.named(name, &s, document))
+	choices := r.choices(&s, document, untyped)
+	if len(choices) == 0 {
+		return untyped
 	}
-	for _, choice := range slices.Concat(s.OneOf, s.AnyOf, s.AllOf) {
-		choices = append(choices, r.typeOf(choice, document))
-	}
-	common, ok := column.Type{}, len(choices) > 0
-	for i := 0; ok && i < len(choices); i++ {
-		common, ok = cell.Common(common, choices[i])
-	}
-	if !ok {
-		return text
+	var common column.Type
+	for _, choice := range choices {
+		var ok bool
+		if common, ok = cell.Common(common, choice); !ok {
+			return anyJSON
+		}
 	}
 	return common
+}
+
+// choices returns the types that a schema names. A part that only narrows them is NULL, which adds nothing.
+func (r *schemaReader) choices(s *schema, document string, untyped column.Type) (choices []column.Type) {
+	for _, name := range s.typeNames() {
+		choices = append(choices, r.named(name, s, document))
+	}
+	for _, part := range s.AllOf {
+		choices = append(choices, r.typeOf(part, document, column.Type{}))
+	}
+	if len(choices) > 0 {
+		untyped = column.Type{}
+	}
+	for _, part := range slices.Concat(s.OneOf, s.AnyOf) {
+		choices = append(choices, r.typeOf(part, document, untyped))
+	}
+	return choices
 }
 
 func (s *schema) typeNames() []any {
@@ -109,14 +127,14 @@ func (r *schemaReader) named(typeName any, s *schema, document string) column.Ty
 	case name == "object":
 		return column.MapOf(column.Of(column.String), r.valueType(s.AdditionalProperties, document))
 	}
-	return column.Of(column.String)
+	return anyJSON
 }
 
 func (r *schemaReader) valueType(part json.RawMessage, document string) column.Type {
-	if t := r.typeOf(part, document); t.Kind != column.Null {
+	if t := r.typeOf(part, document, anyJSON); t.Kind != column.Null {
 		return t
 	}
-	return column.Of(column.String)
+	return anyJSON
 }
 
 // properties keeps the order in which they are written.

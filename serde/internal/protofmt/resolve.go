@@ -1,8 +1,6 @@
 package protofmt
 
 import (
-	"slices"
-
 	"google.golang.org/protobuf/encoding/protowire"
 	"google.golang.org/protobuf/reflect/protoreflect"
 
@@ -177,10 +175,12 @@ func (p *Plan) entry(written protoreflect.FieldDescriptor, reader Message, c *ce
 
 func (p *Plan) value(written protoreflect.FieldDescriptor, reader Message, c *cell.Column) (v value, err error) {
 	v = value{kind: written.Kind(), wire: scalarTypes[written.Kind()].wire, column: c}
-	fitting, message := valueType(written, &cell.Inference{}), written.Message()
-	switch {
-	case message != nil && c.Type.Kind == column.Row:
+	message := written.Message()
+	if message != nil && c.Type.Kind == column.Row {
 		v.message, err = p.row(message, reader, c)
+		return v, err
+	}
+	switch fitting := valueType(written, &cell.Inference{}); {
 	case fitting.Kind == column.Null || !accepts(c, v.kind, fitting.Kind):
 		err = c.Mismatch(v.kind.String(), fitting)
 	case message != nil && wrapped(message) != nil:
@@ -195,7 +195,7 @@ func (p *Plan) value(written protoreflect.FieldDescriptor, reader Message, c *ce
 
 // accepts adds to the shared rule that an unsigned number is a whole one, though only DECIMAL holds them all.
 func accepts(c *cell.Column, kind protoreflect.Kind, fitting column.Kind) bool {
-	if slices.Contains([]protoreflect.Kind{protoreflect.Uint64Kind, protoreflect.Fixed64Kind}, kind) {
+	if kind == protoreflect.Uint64Kind || kind == protoreflect.Fixed64Kind {
 		fitting = column.BigInt
 	}
 	return c.Accepts(fitting)
