@@ -17,8 +17,8 @@ const (
 )
 
 var (
-	// injected matches what Kubernetes adds for a Service whose name starts with aggsvc.
-	injected       = regexp.MustCompile(`_(SERVICE_HOST|SERVICE_PORT(_\w+)?|PORT(_\d+_\w+)?)$`)
+	// injected matches the last part of what Kubernetes adds for a Service named like aggsvc-a--b.
+	injected       = regexp.MustCompile(`_(service_host|service_port(_\w+)?|port(_\d+_\w+)?)$`)
 	notInVariables = regexp.MustCompile(`[^A-Z0-9]`)
 	reference      = regexp.MustCompile(`\$\$\{|\$\{(?:([A-Za-z_]\w*)(:-[^}]*)?\})?`)
 )
@@ -67,7 +67,7 @@ func overriddenPath(variable string, file tree) []string {
 	rest, ours := strings.CutPrefix(variable, overridePrefix)
 	path := strings.Split(strings.ToLower(rest), "__")
 	topLevel := path[0] == "application" || path[0] == "time_zone"
-	if !ours || len(path) == 1 && !topLevel || injected.MatchString(rest) || slices.Contains(path, self) {
+	if !ours || len(path) == 1 && !topLevel || injected.MatchString(path[len(path)-1]) || slices.Contains(path, self) {
 		return nil
 	}
 	for i, part := range path {
