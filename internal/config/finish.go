@@ -2,7 +2,6 @@ package config
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -14,10 +13,6 @@ const (
 	MaxCommitInterval = 5 * time.Minute
 	MaxBatchSize      = 1_000_000_000
 )
-
-func errBothSecrets(name string) error {
-	return fmt.Errorf("%s is given too; keep one of them", name)
-}
 
 // hasSecret reports whether a key is given, in place or as a file.
 func (p Places) hasSecret(key string) bool { return p.Has(key) || p.Has(key+"_file") }

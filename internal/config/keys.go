@@ -1,6 +1,9 @@
 package config
 
-import "time"
+import (
+	"fmt"
+	"time"
+)
 
 // jobKey describes the whole file. Keys are decoded in the order given here.
 func (d *decoder) jobKey() key {
@@ -83,7 +86,7 @@ func (d *decoder) fileOf(name string, target *Secret) key {
 	set := k.set
 	k.set = func(text Text) error {
 		if target.IsSet() {
-			return errBothSecrets(name)
+			return fmt.Errorf("%s is given too; keep one of them", name)
 		}
 		return set(text)
 	}

@@ -1,88 +1,16 @@
 package config
 
 import (
-	"bytes"
-	"encoding/json"
 	"errors"
-	"flag"
-	"fmt"
 	"log/slog"
 	"os"
 	"path/filepath"
-	"reflect"
 	"strings"
 	"testing"
 	"time"
 
 	"golang.org/x/text/encoding/unicode"
 )
-
-var update = flag.Bool("update", false, "rewrite the generated files and the expected errors")
-
-const minimal = `application: shop
-sources:
-  orders:
-    columns:
-      - ts TIMESTAMP(3)
-    watermark: {column: ts}
-queries:
-  all:
-    sql: |
-      SELECT *
-      FROM orders
-`
-
-func read(t testing.TB, path string) string {
-	t.Helper()
-	content, err := os.ReadFile(path)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return string(content)
-}
-
-// checkFile compares a file that the tests generate with what is on disk.
-func checkFile(t *testing.T, path, want string) {
-	t.Helper()
-	if *update {
-		if err := os.WriteFile(path, []byte(want), 0o644); err != nil {
-			t.Fatal(err)
-		}
-	}
-	if read(t, path) != want {
-		t.Errorf("%s is out of date; run go test ./internal/config -update, and read the change", path)
-	}
-}
-
-func parse(t *testing.T, text string, environ ...string) *Job {
-	t.Helper()
-	job, err := ParseWithEnv("jobs/job.yaml", []byte(text), environ)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return job
-}
-
-func everything(t *testing.T, environ ...string) *Job {
-	t.Helper()
-	return parse(t, read(t, "testdata/everything.yaml"), append(environ, "CLIENT_SECRET= hunter2\n")...)
-}
-
-func equal[T any](t *testing.T, got, want T) {
-	t.Helper()
-	if !reflect.DeepEqual(got, want) {
-		t.Errorf("\n got %+v\nwant %+v", got, want)
-	}
-}
-
-func reveal(t *testing.T, secret Secret) string {
-	t.Helper()
-	value, err := secret.Reveal()
-	if err != nil {
-		t.Fatal(err)
-	}
-	return value
-}
 
 func TestDefaults(t *testing.T) {
 	job := parse(t, minimal+"runtime:\nkafka:\n  # brokers: [a:1]\n")
@@ -139,20 +67,6 @@ func TestValuesKeepTheirText(t *testing.T) {
 	equal(t, []any{job.Application, reveal(t, job.HTTP.Token), job.Runtime.Parallelism, job.Runtime.InstanceID}, []any{"010", "1.50", 10, "no"})
 }
 
-func TestEnvironmentOverrides(t *testing.T) {
-	job := everything(t,
-		"AGGSVC_APPLICATION=other", "AGGSVC_KAFKA__BROKERS=x:1, y:2", "AGGSVC_KAFKA__TLS=false", "AGGSVC_SOURCES__APPLE_PIE__TOPIC=pie",
-		"AGGSVC_SCHEMA_REGISTRY__TLS__SERVER_NAME=${literal}", "AGGSVC_QUERIES__FIRST__SINK__FORMAT=AVRO", "AGGSVC_LOG__LEVEL=",
-		"AGGSVC_PORT=tcp://10.0.0.1:8080", "AGGSVC_HTTP_SERVICE_HOST=10.0.0.1", "AGGSVC_KAFKA=x", "AGGSVC_A__B_PORT_80_TCP_ADDR=10.0.0.1")
-	equal(t, job.Kafka.Brokers, []string{"x:1", "y:2"})
-	equal(t, job.Kafka.TLS, TLS{})
-	equal(t, job.SchemaRegistry.TLS, TLS{Enabled: true, ServerName: "${literal}"})
-	equal(t, []string{job.Sources[1].Name, job.Sources[1].Topic}, []string{"Apple-Pie", "pie"})
-	equal(t, job.Queries[1].Sink, Sink{Named: true, Topic: "other-first", Format: Avro, KeyFormat: Avro})
-	equal(t, job.Log.Level, slog.LevelWarn)
-	equal(t, parse(t, minimal+"time_zone: ${UNSET}", "AGGSVC_TIME_ZONE=Asia/Tokyo").TimeZone.String(), "Asia/Tokyo")
-}
-
 func TestAnchorsAndMerges(t *testing.T) {
 	job := parse(t, strings.Replace(strings.Replace(minimal, "orders:", "orders: &o", 1), "queries:", "  more: {<<: *o, topic: m}\nqueries:", 1))
 	equal(t, []string{job.Sources[1].Topic, job.Sources[1].Columns[0].Value, job.Sources[1].Watermark.Column}, []string{"m", "ts TIMESTAMP(3)", "ts"})
@@ -196,94 +110,6 @@ func TestLoad(t *testing.T) {
 		t.Fatal(err)
 	}
 	equal(t, []any{reveal(t, job.HTTP.Token), job.Runtime.Parallelism}, []any{"hunter2", 3})
-}
-
-func TestSecretsNeverPrint(t *testing.T) {
-	job := everything(t)
-	var out bytes.Buffer
-	fmt.Fprintf(&out, "%v %+v %#v %+v", job, job, job, struct{ hidden Job }{*job})
-	slog.New(slog.NewTextHandler(&out, nil)).Info("", "job", job, "token", job.HTTP.Token)
-	if err := json.NewEncoder(&out).Encode(job); err != nil {
-		t.Fatal(err)
-	}
-	for _, slip := range []string{
-		"http: {token: a,hunter2}", "http: {token: *hunter2}", "http: {token: !hunter2 }", "http: {token:hunter2}",
-		"http: {token: [hunter2]}", "http:\n  token: a${hunter2", "http: {token: a,hunter2:b}",
-		"schema_registry: {url: 'http://a:hunter2@b'}", "schema_registry: {url: 'a:hunter2@b'}", "kafka: {brokers: 'a:hunter2@b'}",
-	} {
-		_, err := ParseWithEnv("job.yaml", []byte(minimal+slip), nil)
-		if err == nil {
-			t.Errorf("%s was accepted", slip)
-		}
-		fmt.Fprintln(&out, err)
-	}
-	if strings.Contains(out.String(), "hunter2") {
-		t.Errorf("a secret shows in:\n%s", &out)
-	}
-}
-
-// In errors.txt a case is a line "old => new" that edits the minimal job, with \n
-// for a line break, or "+ lines" to add to it, or "$ VARIABLE=value". Its errors follow.
-func TestErrors(t *testing.T) {
-	var rewritten []string
-	for block := range strings.SplitSeq(strings.TrimSpace(read(t, "testdata/errors.txt")), "\n\n") {
-		change, _, _ := strings.Cut(block, "\n")
-		edit := strings.NewReplacer(`\n`, "\n", `\t`, "\t", `\xe9`, "\xe9", `\u00a0`, "\u00a0").Replace(change)
-		text, environ := minimal, []string(nil)
-		if added, ok := strings.CutPrefix(edit, "+ "); ok {
-			text += added
-		} else if variable, ok := strings.CutPrefix(edit, "$ "); ok {
-			environ = append(environ, variable)
-		} else {
-			old, replacement, _ := strings.Cut(edit, " => ")
-			text = strings.Replace(text, old, replacement, 1)
-		}
-		_, err := ParseWithEnv("job.yaml", []byte(text), environ)
-		if err == nil {
-			t.Errorf("%s was accepted", change)
-		}
-		rewritten = append(rewritten, fmt.Sprintf("%s\n%v\n", change, err))
-	}
-	checkFile(t, "testdata/errors.txt", strings.Join(rewritten, "\n"))
-}
-
-func TestLimits(t *testing.T) {
-	queries, bomb := minimal, "a0: &a0 {x: 1}\n"
-	for i := 1; i <= MaxQueries; i++ {
-		queries += fmt.Sprintf("  q%d: {sql: x}\n", i)
-		if i == MaxQueries-1 {
-			parse(t, queries)
-		}
-	}
-	for i := range 10 {
-		bomb += fmt.Sprintf("a%d: &a%[1]d {a: *a%d, b: *a%[2]d, c: *a%[2]d, d: *a%[2]d}\n", i+1, i)
-	}
-	for text, want := range map[string]string{
-		queries:                            "job.yaml:61:3: the job has 51 queries and the limit is 50",
-		bomb:                               "more than 100000 values",
-		"a: &a {b: *a}":                    "nest more than 16 deep",
-		"a: &a {<<: *a}":                   "nest more than 16 deep",
-		strings.Repeat("#", MaxFileSize+1): "larger than 4 MiB",
-		"# nothing":                        "the file is empty",
-		"CREATE TABLE t (a INT);":          "`aggsvc import`",
-		minimal + "kafka: {brokers: [" + strings.Repeat("a,", 25) + "]}": "and 5 more",
-	} {
-		if _, err := ParseWithEnv("job.yaml", []byte(text), nil); err == nil || !strings.Contains(err.Error(), want) {
-			t.Errorf("got %v, want %s", err, want)
-		}
-	}
-}
-
-func TestDurations(t *testing.T) {
-	for text, want := range map[string]string{
-		"500ms": "500ms", "7 d": "7d", "30 min": "30m", "1h30m": "90m", "1.5 Hours": "90m", "0": "0s", " 60 s ": "1m", "106751d": "106751d",
-		"": "", "5": "", "-5s": "", "1M": "", "5 s x": "", "0.5ms": "", "106752d": "", "1,5s": "", "s": "",
-	} {
-		d, err := ParseDuration(text)
-		if (err != nil) != (want == "") || err == nil && FormatDuration(d) != want {
-			t.Errorf("%q: got %v, %v; want %q", text, d, err, want)
-		}
-	}
 }
 
 func FuzzParse(f *testing.F) {
