@@ -52,16 +52,8 @@ func complement(n column.Int128, flip int64) column.Int128 {
 	return column.Int128{Lo: n.Lo ^ uint64(flip), Hi: n.Hi ^ flip}
 }
 
-// orderedBits turns the bits of a float into an integer of the same order, and back.
+// orderedBits turns the bits of a float into an integer of the same order, and back. NaN is above infinity.
 func orderedBits(bits int64) int64 { return bits ^ bits>>63&math.MaxInt64 }
-
-// floatBits has one NaN, which orderedBits puts above infinity.
-func floatBits(f float64) uint64 {
-	if math.IsNaN(f) {
-		f = math.NaN()
-	}
-	return math.Float64bits(f)
-}
 
 func (e *numberExtreme) order() column.Order { return column.Order{Descending: e.flip != 0} }
 
@@ -77,7 +69,7 @@ func (e *numberExtreme) Add(groups []int32, args []*column.Vector) {
 	case arg.Type.Kind.IsFloat():
 		for i, f := range arg.Floats[:len(groups)] {
 			if group := groups[i]; group >= 0 && !nulls[i] {
-				states[group].offer(column.Int128Of(orderedBits(int64(floatBits(f))) ^ flip))
+				states[group].offer(column.Int128Of(orderedBits(int64(column.FloatBits(f))) ^ flip))
 			}
 		}
 	default:

@@ -2,13 +2,13 @@ package aggregate
 
 import (
 	"bytes"
-	"cmp"
 	"math"
 	"math/big"
 	"slices"
 	"strings"
 
 	"aggsvc/column"
+	"aggsvc/column/columntest"
 )
 
 // A model works out a result the plain way, from all of a group's rows.
@@ -72,7 +72,7 @@ func complete(rows []row) []row {
 func inEventOrder(f *Function, rows []row, direction int) []row {
 	return slices.SortedFunc(slices.Values(rows), func(a, b row) int {
 		if last := len(f.Args); f.Ordered && a[last] != b[last] {
-			return direction * compare(a[last], b[last])
+			return direction * columntest.Compare(a[last], b[last])
 		}
 		return bytes.Compare(encoded(f.Args, a), encoded(f.Args, b))
 	})
@@ -85,25 +85,6 @@ func distinctRows(f *Function, rows []row) []row {
 		seen[key]++
 		return seen[key] > 1
 	})
-}
-
-// compare puts NULL lowest.
-func compare(a, b any) int {
-	switch {
-	case a == nil && b == nil:
-		return 0
-	case a == nil:
-		return -1
-	case b == nil:
-		return 1
-	}
-	switch a := a.(type) {
-	case string:
-		return cmp.Compare(a, b.(string))
-	case []any:
-		return slices.CompareFunc(a, b.([]any), compare)
-	}
-	return rational(a).Cmp(rational(b))
 }
 
 func rational(value any) *big.Rat {
@@ -192,7 +173,7 @@ func modelExtreme(direction int) model {
 		if rows = complete(rows); len(rows) == 0 {
 			return nil
 		}
-		return slices.MinFunc(rows, func(a, b row) int { return direction * compare(a[0], b[0]) })[0]
+		return slices.MinFunc(rows, func(a, b row) int { return direction * columntest.Compare(a[0], b[0]) })[0]
 	}
 }
 
@@ -242,7 +223,7 @@ func modelTopN(n int, orders []column.Order, direction int) model {
 		rows = inEventOrder(f, rows, direction)
 		slices.SortStableFunc(rows, func(a, b row) int {
 			for i, order := range orders { // here NULL is always lowest
-				if c := compare(a[i], b[i]); c != 0 && order.Descending {
+				if c := columntest.Compare(a[i], b[i]); c != 0 && order.Descending {
 					return -c
 				} else if c != 0 {
 					return c

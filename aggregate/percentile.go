@@ -24,7 +24,7 @@ type binning interface {
 type exactBins struct{}
 
 func (exactBins) appendBin(dst []byte, f float64) []byte {
-	return binary.LittleEndian.AppendUint64(dst, floatBits(f))
+	return binary.LittleEndian.AppendUint64(dst, column.FloatBits(f))
 }
 
 func (exactBins) value(bin []byte) (float64, bool) {

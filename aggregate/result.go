@@ -26,8 +26,7 @@ func overflow(name string, out *column.Vector) error {
 
 // appendInteger gives an integer result, if it fits the type of out.
 func appendInteger(name string, n int64, fits bool, out *column.Vector) error {
-	unusedBits := 64 - 8<<(out.Type.Kind-column.TinyInt)
-	if !fits || n<<unusedBits>>unusedBits != n {
+	if least, most := out.Type.Kind.IntegerRange(); !fits || n < least || n > most {
 		return overflow(name, out)
 	}
 	out.AppendInt(n)

@@ -11,7 +11,7 @@ import (
 	"testing"
 
 	"aggsvc/column"
-	"aggsvc/internal/scalar"
+	"aggsvc/column/columntest"
 )
 
 var (
@@ -22,39 +22,7 @@ var (
 	payload                   = []column.Field{{Name: "s", Type: text}, {Name: "n", Type: tinyint}}
 )
 
-// In tests a value is nil, int64, float64, *big.Int (an unscaled DECIMAL), string or []any.
-func put(v *column.Vector, value any) {
-	switch value := value.(type) {
-	case nil:
-		v.AppendNull()
-	case int:
-		v.AppendInt(int64(value))
-	case int64:
-		v.AppendInt(value)
-	case float64:
-		v.AppendFloat(value)
-	case *big.Int:
-		d, _ := scalar.FromBig(value)
-		v.AppendDecimal(d)
-	case string:
-		v.AppendBytes([]byte(value))
-	case []any:
-		for i, part := range value {
-			put(v.Children[i%len(v.Children)], part)
-		}
-		v.EndNested()
-	}
-}
-
-func vectorOf(t column.Type, values ...any) *column.Vector {
-	v := column.NewVector(t)
-	for _, value := range values {
-		put(v, value)
-	}
-	return v
-}
-
-func literal(t column.Type, value any) Argument { return Argument{t, vectorOf(t, value)} }
+func literal(t column.Type, value any) Argument { return Argument{t, columntest.Vector(t, value)} }
 
 func powerOfTen(n int) *big.Int { return new(big.Int).Exp(big.NewInt(10), big.NewInt(int64(n)), nil) }
 
@@ -108,7 +76,7 @@ func columnsOf(f *Function, rows []row) []*column.Vector {
 	vectors := column.NewVectors(argumentTypes(f))
 	for _, r := range rows {
 		for i, v := range vectors {
-			put(v, r[i])
+			columntest.Append(v, r[i])
 		}
 	}
 	return vectors
@@ -117,7 +85,7 @@ func columnsOf(f *Function, rows []row) []*column.Vector {
 func encoded(types []column.Type, r row) []byte {
 	var dst []byte
 	for i, t := range types {
-		dst = vectorOf(t, r[i]).AppendValue(dst, 0)
+		dst = columntest.Vector(t, r[i]).AppendValue(dst, 0)
 	}
 	return dst
 }
@@ -175,7 +143,7 @@ func apply(t testing.TB, operation func(int32, *column.Reader), group int32, sta
 // expect checks a group's result. Want is a value, an error or a near.
 func expect(t testing.TB, f *Function, a Accumulator, group int32, want any) {
 	t.Helper()
-	out := vectorOf(f.Result, nil)
+	out := columntest.Vector(f.Result, nil)
 	err := a.Result(group, out)
 	wantErr, _ := want.(error)
 	if out.Len() != 2 || !errors.Is(err, wantErr) {
@@ -188,7 +156,7 @@ func expect(t testing.TB, f *Function, a Accumulator, group int32, want any) {
 		if out.Nulls[1] || !(math.Abs(out.Floats[1]-n.value) <= n.within) {
 			t.Fatalf("%s%v = %v, want %v", f.Name, f.Args, out.Floats[1], n)
 		}
-	} else if got := out.AppendValue(nil, 1); !bytes.Equal(got, vectorOf(f.Result, want).AppendValue(nil, 0)) {
+	} else if got := out.AppendValue(nil, 1); !bytes.Equal(got, columntest.Vector(f.Result, want).AppendValue(nil, 0)) {
 		t.Fatalf("%s%v = %x in %+v, want %v", f.Name, f.Args, got, out, want)
 	}
 }

@@ -85,9 +85,6 @@ func (r *Reader) Take(n uint64) []byte {
 	return taken
 }
 
-// Rest reads all the remaining bytes, which alias the input.
-func (r *Reader) Rest() []byte { return r.Take(uint64(len(r.data))) }
-
 // Cell reads what AppendCell wrote. The bytes alias the input.
 func (r *Reader) Cell() []byte { return r.Take(r.Uvarint()) }
 

@@ -1,9 +1,6 @@
 package column
 
-import (
-	"encoding/binary"
-	"math"
-)
+import "encoding/binary"
 
 // Order says how one column sorts.
 type Order struct {
@@ -36,11 +33,7 @@ func (v *Vector) AppendSortKey(dst []byte, i int, order Order) []byte {
 func (v *Vector) appendAscending(dst []byte, i int) []byte {
 	switch v.Type.Kind {
 	case Float, Double:
-		f := v.Floats[i]
-		if math.IsNaN(f) {
-			f = math.NaN()
-		}
-		raw := math.Float64bits(f)
+		raw := FloatBits(v.Floats[i])
 		return binary.BigEndian.AppendUint64(dst, raw^(uint64(int64(raw)>>63)|signBit))
 	case Decimal:
 		dst = binary.BigEndian.AppendUint64(dst, uint64(v.Decimals[i].Hi)^signBit)

@@ -2,6 +2,7 @@ package column
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 )
@@ -57,6 +58,21 @@ func (k Kind) IsTimestamp() bool { return k == Timestamp || k == TimestampLTZ }
 
 // IsNested reports whether the kind is ROW, ARRAY or MAP.
 func (k Kind) IsNested() bool { return k >= Row }
+
+// IntegerRange returns the least and greatest value of an integer or interval kind.
+func (k Kind) IntegerRange() (least, most int64) {
+	switch k {
+	case TinyInt:
+		return math.MinInt8, math.MaxInt8
+	case SmallInt:
+		return math.MinInt16, math.MaxInt16
+	case Int, IntervalMonth:
+		return math.MinInt32, math.MaxInt32
+	case IntervalDay:
+		return -math.MaxInt64, math.MaxInt64 // so that each has an opposite
+	}
+	return math.MinInt64, math.MaxInt64
+}
 
 // MaxDecimalPrecision is the most digits that a DECIMAL holds.
 const MaxDecimalPrecision = 38

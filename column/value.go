@@ -29,11 +29,7 @@ func (v *Vector) AppendValue(dst []byte, i int) []byte {
 		b := v.Bytes(i)
 		return append(binary.AppendUvarint(dst, uint64(len(b))+1), b...)
 	case Float, Double:
-		f := v.Floats[i]
-		if math.IsNaN(f) {
-			f = math.NaN()
-		}
-		return AppendFloat64(append(dst, 1), f)
+		return binary.LittleEndian.AppendUint64(append(dst, 1), FloatBits(v.Floats[i]))
 	case Decimal:
 		d := v.Decimals[i]
 		if n, fits := d.Int64(); fits {
@@ -96,6 +92,14 @@ func ReadRow(r *Reader, vectors []*Vector) {
 	for _, v := range vectors {
 		v.ReadValue(r)
 	}
+}
+
+// FloatBits is math.Float64bits with the same bits for every NaN, so that equal values make equal keys.
+func FloatBits(f float64) uint64 {
+	if math.IsNaN(f) {
+		f = math.NaN()
+	}
+	return math.Float64bits(f)
 }
 
 func appendInt(dst []byte, n int64) []byte {

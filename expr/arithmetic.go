@@ -94,7 +94,7 @@ func checkedMultiply(a, b int64) (int64, bool) {
 }
 
 func integerKernel(op byte, result column.Type) func() Kernel {
-	least, most := integerRange(result.Kind)
+	least, most := result.Kind.IntegerRange()
 	overflow := overflowOf(result)
 	return stateless(func(c *Call) {
 		out, nulls := c.startInts()
@@ -232,7 +232,7 @@ func sameTypeMath(t column.Type, ofFloat func(float64) float64, ofExact func(col
 
 // exactMath binds a function whose unscaled result must fit an integer, interval or DECIMAL type.
 func exactMath(t column.Type, compute func(c *Call, row int) (column.Int128, bool)) Binding {
-	least, most := integerRange(t.Kind)
+	least, most := t.Kind.IntegerRange()
 	overflow := overflowOf(t)
 	return Binding{Type: t, Kernel: stateless(PerRow(func(c *Call, row int) error {
 		d, ok := compute(c, row)

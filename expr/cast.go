@@ -92,7 +92,7 @@ func converterOf(from, to column.Type, zone *time.Location) converter {
 	case to.Kind == column.Boolean && countable:
 		return converterTo(booleanReader(from), (*column.Vector).AppendBool, "the value is not true, false, t, f, yes, no, y, n, 1 or 0")
 	case to.Kind.IsInteger() && (countable || isInterval(from.Kind)), isInterval(to.Kind) && from.Kind.IsInteger():
-		least, most := integerRange(to.Kind)
+		least, most := to.Kind.IntegerRange()
 		return converterTo(integerReader(from, least, most), (*column.Vector).AppendInt,
 			fmt.Sprintf("the value is not a number from %d to %d", least, most))
 	case to.Kind.IsFloat() && countable:

@@ -96,7 +96,7 @@ func inRange(v *column.Vector, row int) bool {
 		ticks, _ := scalar.Ticks(t, seconds, nanos)
 		return ticks == v.Ints[row] && seconds >= scalar.MinSeconds && seconds <= scalar.MaxSeconds
 	}
-	least, most := integerRange(v.Type.Kind)
+	least, most := v.Type.Kind.IntegerRange()
 	return !v.Type.Kind.InInts() || v.Ints[row] >= least && v.Ints[row] <= most
 }
 

@@ -2,7 +2,6 @@ package expr
 
 import (
 	"fmt"
-	"math"
 	"slices"
 
 	"aggsvc/column"
@@ -73,21 +72,6 @@ func asDecimal(t column.Type) column.Type {
 }
 
 func wholeDigits(t column.Type) int { return asDecimal(t).Precision - t.Scale }
-
-// integerRange returns the least and greatest value of an integer or interval kind.
-func integerRange(kind column.Kind) (least, most int64) {
-	switch kind {
-	case column.TinyInt:
-		return math.MinInt8, math.MaxInt8
-	case column.SmallInt:
-		return math.MinInt16, math.MaxInt16
-	case column.Int, column.IntervalMonth:
-		return math.MinInt32, math.MaxInt32
-	case column.IntervalDay:
-		return -math.MaxInt64, math.MaxInt64
-	}
-	return math.MinInt64, math.MaxInt64
-}
 
 func hasDate(kind column.Kind) bool    { return kind == column.Date || kind.IsTimestamp() }
 func isTemporal(kind column.Kind) bool { return kind == column.Time || hasDate(kind) }

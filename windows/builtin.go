@@ -4,8 +4,8 @@ import "fmt"
 
 // Limits on the built-in assigners.
 const (
-	// MaxWindowsPerRow is the most windows that one row may belong to.
-	MaxWindowsPerRow = 100_000
+	// maxWindowsPerRow is the most windows that one row may belong to.
+	maxWindowsPerRow = 100_000
 	// MaxSpan, 1,000 years, is the longest size, slide or step.
 	MaxSpan int64 = 365_250 * day
 )
@@ -57,9 +57,9 @@ func checkOverlap(kind, strideName string, stride, size int64) error {
 	if err := checkLength(kind, "size", size); err != nil {
 		return err
 	}
-	if count := (size + stride - 1) / stride; count > MaxWindowsPerRow {
+	if count := (size + stride - 1) / stride; count > maxWindowsPerRow {
 		return fmt.Errorf("a %s of size %s and %s %s puts a row in %d windows, and the limit is %d; use a longer %s",
-			kind, describe(size), strideName, describe(stride), count, MaxWindowsPerRow, strideName)
+			kind, describe(size), strideName, describe(stride), count, maxWindowsPerRow, strideName)
 	}
 	return nil
 }

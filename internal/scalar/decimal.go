@@ -144,7 +144,7 @@ func Remainder(a column.Int128, aScale int, b column.Int128, bScale int) (column
 		return negatedIf(a.Hi < 0, column.Int128{Lo: rest}), true
 	}
 	rest := shifted(a, common-aScale)
-	return FromBig(rest.Rem(rest, shifted(b, common-bScale)))
+	return fromBig(rest.Rem(rest, shifted(b, common-bScale)))
 }
 
 // Compare orders two values of any scales.
@@ -174,12 +174,12 @@ func DivideBig(a, b *big.Int, shift int) (column.Int128, bool) {
 	if rest.Lsh(&rest, 1).Cmp(&y) >= 0 {
 		x.Add(&x, big.NewInt(1))
 	}
-	size, ok := FromBig(&x)
+	size, ok := fromBig(&x)
 	return negatedIf(a.Sign() != b.Sign(), size), ok
 }
 
-// FromBig narrows n and reports whether it has at most 38 digits. Int128.Big is its inverse.
-func FromBig(n *big.Int) (column.Int128, bool) {
+// fromBig narrows n and reports whether it has at most 38 digits. Int128.Big is its inverse.
+func fromBig(n *big.Int) (column.Int128, bool) {
 	if n.BitLen() > 127 {
 		return column.Int128{}, false
 	}

@@ -1,27 +1,23 @@
 // Package cell stores one decoded value in a column, by rules that every format shares.
 //
-// Invariants, guarded by the tests of package serde:
+// Invariants, of which the first three are tested through package serde:
 //  1. A value is stored exactly, or rounded as documented, or refused with its
 //     column, the cause and the remedy (TestJSONValues).
 //  2. A STRING holds only UTF-8 (FuzzJSON, FuzzAvro).
 //  3. A row stops growing at MaxRowBytes (TestLimits).
+//  4. A recent epoch number in another unit than its column's is refused
+//     (TestEpochNumberInAnotherUnitIsRefused).
 package cell
 
 import (
 	"fmt"
-	"maps"
-	"math"
 	"slices"
 	"sync"
 	"time"
 
 	"aggsvc/column"
 	"aggsvc/internal/scalar"
-	"aggsvc/internal/suggest"
 )
-
-// maxNamesKept bounds what is remembered of records that use data as field names.
-const maxNamesKept = 1024
 
 // Column is a column, or a part of a nested one, as a place to put values.
 // All the decoders of one reader share it.
@@ -88,18 +84,13 @@ func widthOf(t column.Type) int {
 	return 9
 }
 
+// storedAsIs returns an empty range where every number needs converting.
 func (c *Column) storedAsIs() (least, most int64) {
 	switch c.Type.Kind {
 	case column.Boolean:
 		return 0, 1
-	case column.TinyInt:
-		return math.MinInt8, math.MaxInt8
-	case column.SmallInt:
-		return math.MinInt16, math.MaxInt16
-	case column.Int, column.IntervalMonth:
-		return math.MinInt32, math.MaxInt32
-	case column.BigInt:
-		return math.MinInt64, math.MaxInt64
+	case column.TinyInt, column.SmallInt, column.Int, column.BigInt, column.IntervalMonth:
+		return c.Type.Kind.IntegerRange()
 	case column.Date:
 		return scalar.MinDays, scalar.MaxDays
 	case column.Time:
@@ -146,37 +137,4 @@ func Quote(value []byte) string {
 // Child returns the position of a ROW's field, or -1.
 func (c *Column) Child(name string) int {
 	return slices.IndexFunc(c.Children, func(child *Column) bool { return child.Name == name })
-}
-
-// Saw notes that a record had a field of this name in this ROW.
-func (c *Column) Saw(name string) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.seen == nil {
-		c.seen = map[string]bool{}
-	}
-	if len(c.seen) < maxNamesKept || c.Child(name) >= 0 {
-		c.seen[name] = true
-	}
-}
-
-// Absent is a declared field that has not been seen.
-type Absent struct {
-	*Column
-	Hint string // names the nearest undeclared field that has been
-}
-
-// Unseen returns the declared fields that no record has had. It is silent
-// about the fields of a ROW that has not itself been seen.
-func (c *Column) Unseen() (absent []Absent) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	for _, child := range c.Children {
-		if c.seen != nil && !c.seen[child.Name] {
-			others := slices.DeleteFunc(slices.Collect(maps.Keys(c.seen)), func(name string) bool { return c.Child(name) >= 0 })
-			absent = append(absent, Absent{child, suggest.Hint(child.Name, others)})
-		}
-		absent = append(absent, child.Unseen()...)
-	}
-	return absent
 }
