@@ -2,7 +2,6 @@ package changelog
 
 import (
 	"bytes"
-	"context"
 	"encoding/hex"
 	"errors"
 	"fmt"
@@ -11,6 +10,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"syscall"
@@ -63,17 +63,19 @@ func (h history) state() map[string]string {
 	return state
 }
 
-type historyReader struct {
-	history
-	at int64
-}
-
-func (r *historyReader) Read(context.Context) ([]topology.Record, int64, error) {
-	from := r.at
-	if r.at = min(from+10, int64(len(r.history))); from == r.at {
-		return nil, 0, io.ErrUnexpectedEOF
+// reader gives ten records at a time, and fails if the history ends before the log.
+func (h history) reader(log Log) Reader {
+	return func(from int64, visit func([]topology.Record) error) error {
+		for records := range slices.Chunk(h[from:], 10) {
+			if err := visit(records); err != nil {
+				return err
+			}
+		}
+		if int64(len(h)) < log.End {
+			return io.ErrUnexpectedEOF
+		}
+		return nil
 	}
-	return r.history[from:r.at], r.at, nil
 }
 
 // restore restores log from h, which may be shorter, and returns where it began.
@@ -83,7 +85,7 @@ func restore(store *Store, log Log, h history) (*Replica, int64, error) {
 		return nil, 0, err
 	}
 	from := replica.Checkpoint().Offset
-	return replica, from, replica.Restore(context.Background(), log, &historyReader{h, from}, func(int64, int) {})
+	return replica, from, replica.Restore(log, h.reader(log), func(int64, int) {})
 }
 
 func contents(replica *Replica) (state map[string]string, err error) {

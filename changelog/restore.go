@@ -1,7 +1,6 @@
 package changelog
 
 import (
-	"context"
 	"time"
 
 	"aggsvc/topology"
@@ -19,12 +18,8 @@ type Log struct {
 	Retention time.Duration // of tombstones
 }
 
-// Reader gives a log's committed records in order.
-type Reader interface {
-	// Read waits for records or for a step over offsets that hold none, and returns the offset
-	// that comes next. The records are valid until the next call.
-	Read(ctx context.Context) (records []topology.Record, next int64, err error)
-}
+// Reader gives visit the log's committed records from an offset to its End, in order. They are valid during the call.
+type Reader func(from int64, visit func([]topology.Record) error) error
 
 // Prepare returns the replica to restore the log into. If the one in the store cannot be trusted,
 // it is replaced by an empty one, and dropped says why.
@@ -57,25 +52,26 @@ func (log Log) distrusts(c Checkpoint) string {
 	return ""
 }
 
-// Restore brings the replica up to the log's End. The reader must start at the replica's checkpoint.
-// Each step is kept, and reported with the offset reached and the bytes that it read.
-func (r *Replica) Restore(ctx context.Context, log Log, reader Reader, report func(offset int64, bytes int)) error {
+// Restore brings the replica up to the log's End. Each step is kept, and reported with the offset
+// reached and the bytes that it read.
+func (r *Replica) Restore(log Log, read Reader, report func(offset int64, bytes int)) error {
 	var changes []topology.Change
-	for r.Checkpoint().Offset < log.End {
-		records, next, err := reader.Read(ctx)
-		if err != nil {
-			return err
-		}
+	err := read(r.Checkpoint().Offset, func(records []topology.Record) error {
 		changes = changes[:0]
+		var next int64
 		bytes := 0
 		for _, record := range records {
 			changes = append(changes, topology.Change{Key: record.Key, Value: record.Value})
-			bytes += len(record.Key) + len(record.Value)
+			next, bytes = record.Offset+1, bytes+len(record.Key)+len(record.Value)
 		}
 		if err := r.store.Apply(Update{Replica: r, Changes: changes, Offset: next}); err != nil {
 			return err
 		}
 		report(next, bytes)
+		return nil
+	})
+	if err != nil {
+		return err
 	}
-	return r.store.Apply(Update{Replica: r, Current: log.At})
+	return r.store.Apply(Update{Replica: r, Offset: log.End, Current: log.At})
 }

@@ -51,21 +51,6 @@ type blueprint struct {
 	budget  budget
 }
 
-// budget divides runtime.memory. The rest is for the commit in flight, and is the garbage collector's room.
-type budget struct {
-	fetched, pending, store, cached, bucket int64
-}
-
-func newBudget(memory int64) budget {
-	return budget{
-		fetched: min(memory/10, 16<<20),
-		pending: memory / 10,
-		store:   min(memory/32, 256<<20),
-		cached:  memory * 35 / 100,
-		bucket:  min(max(memory/512, 128<<10), 1<<20),
-	}
-}
-
 func newBlueprint(cfg *config.Job, job *topology.Job) (*blueprint, error) {
 	b := &blueprint{cfg: cfg, job: job, byTopic: map[string]*unit{}, budget: newBudget(cfg.Runtime.Memory)}
 	for _, source := range job.Sources {

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"maps"
 	"slices"
 	"strings"
 	"testing"
@@ -32,14 +33,8 @@ func TestJobChanges(t *testing.T) {
 	f.run(Drain)
 	f.expect("sums", sumsOf(f.sent, 1<<62))
 	f.expect("later", sumsOf(f.sent[200:], 1<<62))
-	last, want := map[string]int64{}, map[string]int64{}
-	for _, r := range f.rows("totals") {
-		last[r.K] = r.Total
-	}
-	for _, e := range f.sent[350:] {
-		want[e.K] += e.V
-	}
-	for key, total := range want {
+	last := f.lastTotals()
+	for key, total := range totalsOf(f.sent[350:]) {
 		if last[key] != total {
 			t.Errorf("a query that was added again has %d for %s, want %d", last[key], key, total)
 		}
@@ -121,4 +116,30 @@ func TestFramesAreDeletedOnceRead(t *testing.T) {
 			t.Errorf("partition %d starts at %d, and is committed to %d", partition, start.Offset, committed[partition].At)
 		}
 	}
+}
+
+// With no state folder to go by, the old job may be a replaced machine in mid-deploy, or the start of a rollback.
+func TestOldJobOnAnEmptyFolderWaitsForTheNewOneToGo(t *testing.T) {
+	f := newFixture(t, 2, sums)
+	f.run(UntilEnd)
+	f.queries = sums + totals
+	stop, newer := f.load(), f.serve()
+	newer.works()
+
+	f.queries, f.stateDir = sums, t.TempDir()
+	for range 2 {
+		older := f.start(Options{})
+		older.until("no tasks", func(s report.Snapshot) bool { return s.State == report.Superseded })
+		newer.works()
+		older.stop()
+	}
+	older := f.serve()
+	stop()
+	f.eventually("every total", func() bool { return maps.Equal(f.lastTotals(), totalsOf(f.sent)) })
+
+	newer.stop()
+	older.until("the old job's tasks", func(s report.Snapshot) bool { return s.State == report.Working && len(s.Tasks) == 6 })
+	f.generate(100)
+	older.stop()
+	f.drainAndExpect()
 }

@@ -3,12 +3,9 @@ package engine
 import (
 	"context"
 	"errors"
-	"fmt"
 	"log/slog"
 	"maps"
-	"regexp"
 	"slices"
-	"strings"
 
 	"aggsvc/internal/engine/control"
 	"aggsvc/internal/engine/provision"
@@ -59,14 +56,11 @@ func (c *cluster) readControl(ctx context.Context) (control.State, map[taskID]co
 
 // fence aborts the open transactions of instances, and returns their transactional ids.
 func (c *cluster) fence(ctx context.Context, instances []string) ([]string, error) {
-	if len(instances) == 0 {
-		return nil, nil
-	}
 	var ids []string
 	for _, instance := range instances {
-		ids = append(ids, regexp.QuoteMeta(c.transactionalID(instance)))
+		ids = append(ids, c.transactionalID(instance))
 	}
-	return c.client.FenceAbsent(ctx, regexp.MustCompile("^(?:"+strings.Join(ids, "|")+")$"), nil)
+	return c.client.Fence(ctx, ids)
 }
 
 // checkSources returns an error for each source whose topic neither exists nor is a sink of the job.
@@ -88,51 +82,6 @@ func (c *cluster) checkSources(ctx context.Context, existing map[string]kafka.To
 		faults = append(faults, c.sourceConfig(source).At("topic").Errorf("source %q reads topic %q, which does not exist%s", source.Name, source.Topic, remedy))
 	}
 	return errors.Join(faults...)
-}
-
-// decodeProgress reads an offset's metadata. It is nil for an offset that was set by a tool.
-func (c *cluster) decodeProgress(id taskID, metadata string) (*topology.Progress, error) {
-	if metadata == "" {
-		return nil, nil
-	}
-	progress, err := topology.DecodeProgress(metadata)
-	if err != nil {
-		return nil, fmt.Errorf("the offset of group %q in %v: %w; if another program uses that group, choose another application name",
-			c.job.Application, id, err)
-	}
-	return progress, nil
-}
-
-// mark is a task's committed offset and progress.
-type mark struct {
-	offset   int64
-	progress *topology.Progress
-}
-
-// marks holds the mark of each task that has one.
-type marks map[taskID]mark
-
-func (c *cluster) latestMarks(ctx context.Context) (marks, error) {
-	commits, err := c.client.LatestCommits(ctx, c.job.Application)
-	if err != nil {
-		return nil, err
-	}
-	all := marks{}
-	for id, commit := range commits {
-		if c.byTopic[id.Topic] == nil {
-			continue
-		}
-		progress, err := c.decodeProgress(id, commit.Metadata)
-		if err != nil {
-			return nil, err
-		}
-		all[id] = mark{commit.Offset, progress}
-	}
-	return all, nil
-}
-
-func (m mark) ended(run control.Run) bool {
-	return run.ID != 0 && m.progress != nil && m.progress.Ended >= run.ID
 }
 
 func partitionCounts(topics map[string]kafka.Topic) map[string]int {

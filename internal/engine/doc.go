@@ -12,7 +12,7 @@
 //     if nobody else can have owned it (TestRebalancesUnderLoad, TestZombie).
 //  4. Input is never skipped silently (TestLostInput).
 //  5. A job that cannot keep a query's state writes nothing (TestJobChanges), and only members with the
-//     newest job have tasks (TestRollingDeploy).
+//     newest job have tasks (TestRollingDeploy). A restart undoes no deploy (TestOldJobOnAnEmptyFolderWaitsForTheNewOneToGo).
 //  6. With nothing new, nothing is committed (TestIdleInstanceCommitsNothing).
 //
 // A goroutine for each task was rejected: a transaction spans tasks, so they would have to meet at each commit anyway.

@@ -11,6 +11,7 @@ import (
 	"aggsvc/internal/config"
 	"aggsvc/internal/engine/provision"
 	"aggsvc/internal/engine/report"
+	"aggsvc/internal/wait"
 	"aggsvc/topology"
 )
 
@@ -78,7 +79,7 @@ func (e *Engine) Run(ctx context.Context) error {
 	defer e.markStopped()
 	done := make(chan error, 1)
 	go func() { done <- e.runInstance(active, stop) }()
-	limit, release := outlive(active, stopLimit)
+	limit, release := wait.Outlive(active, stopLimit)
 	defer release()
 	select {
 	case err := <-done:
@@ -99,35 +100,6 @@ func failure(active context.Context, err error) error {
 	return err
 }
 
-// outlive returns a context that ends some time after its parent.
-func outlive(parent context.Context, grace time.Duration) (context.Context, context.CancelFunc) {
-	ctx, cancel := context.WithCancel(context.WithoutCancel(parent))
-	unhook := context.AfterFunc(parent, func() {
-		if sleep(ctx, grace) {
-			cancel()
-		}
-	})
-	return ctx, func() { unhook(); cancel() }
-}
-
-// sleep reports whether it slept for the whole time.
-func sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-time.After(d):
-		return true
-	case <-ctx.Done():
-		return false
-	}
-}
-
-// signal wakes the reader of a channel with room for one, unless it has been woken already.
-func signal(wake chan<- struct{}) {
-	select {
-	case wake <- struct{}{}:
-	default:
-	}
-}
-
 func (e *Engine) markStopped() {
 	last := e.Snapshot()
 	last.State, last.Ready = report.Stopped, false
@@ -144,6 +116,5 @@ func Provision(cfg *config.Job, job *topology.Job) provision.Needs { return prov
 // IsConfigError reports whether err is a fault of the job file or the command line, for exit code 2.
 // Any other error is a failure while running. Such an error holds a *config.Error.
 func IsConfigError(err error) bool {
-	var fault *config.Error
-	return errors.As(err, &fault)
+	return is[*config.Error](err)
 }

@@ -4,10 +4,8 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"log/slog"
 	"maps"
 	"math/rand/v2"
-	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -20,6 +18,7 @@ import (
 	"aggsvc/internal/config"
 	"aggsvc/internal/engine/report"
 	"aggsvc/internal/plan"
+	"aggsvc/internal/wait"
 	"aggsvc/test/broker"
 	"aggsvc/topology"
 )
@@ -132,108 +131,6 @@ runtime: {parallelism: 4, commit_interval: %s, memory: 256MiB, state_dir: %q}
 	return cfg, job
 }
 
-// process is a running instance.
-type process struct {
-	*Engine
-	f      *fixture
-	cancel context.CancelFunc
-	done   chan struct{}
-	err    error
-	logged syncBuffer
-}
-
-type syncBuffer struct {
-	mu   sync.Mutex
-	text strings.Builder
-}
-
-func (b *syncBuffer) Write(p []byte) (int, error) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	return b.text.Write(p)
-}
-
-func (b *syncBuffer) String() string {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	return b.text.String()
-}
-
-func (f *fixture) start(options Options) *process {
-	f.Helper()
-	cfg, job := f.plan()
-	ctx, cancel := context.WithCancel(context.Background())
-	p := &process{f: f, cancel: cancel, done: make(chan struct{})}
-	options.Logger = slog.New(slog.NewTextHandler(&p.logged, nil))
-	p.Engine = must(New(cfg, job, options))
-	go func() {
-		defer close(p.done)
-		p.err = p.Run(ctx)
-	}()
-	f.Cleanup(func() {
-		cancel()
-		if <-p.done; f.Failed() {
-			f.Logf("instance %s ended with %v:\n%s", p.Snapshot().Instance, p.err, &p.logged)
-		}
-	})
-	return p
-}
-
-// serve starts a continuous instance, and waits until it is ready.
-func (f *fixture) serve() *process {
-	f.Helper()
-	p := f.start(Options{})
-	p.until("ready", func(s report.Snapshot) bool { return s.Ready })
-	return p
-}
-
-// run makes a bounded run that must succeed.
-func (f *fixture) run(mode Mode) report.Snapshot {
-	f.Helper()
-	p := f.start(Options{Mode: mode})
-	f.check(p.wait())
-	return p.Snapshot()
-}
-
-func (p *process) wait() error {
-	p.f.Helper()
-	select {
-	case <-p.done:
-	case <-time.After(patience):
-		p.f.Fatalf("the instance did not end: %s", must(json.Marshal(p.Snapshot())))
-	}
-	return p.err
-}
-
-func (p *process) stop() {
-	p.f.Helper()
-	p.cancel()
-	p.f.check(p.wait())
-}
-
-func (p *process) until(what string, holds func(report.Snapshot) bool) {
-	p.f.Helper()
-	p.f.eventually(what, func() bool {
-		select {
-		case <-p.done:
-			p.f.Fatalf("waiting for %s, the instance ended with %v", what, p.err)
-		default:
-		}
-		return holds(p.Snapshot())
-	})
-}
-
-// fails waits for the instance to end with an error that has each of the phrases.
-func (p *process) fails(badConfig bool, phrases ...string) {
-	p.f.Helper()
-	err := p.wait()
-	for _, phrase := range phrases {
-		if err == nil || !strings.Contains(err.Error(), phrase) || IsConfigError(err) != badConfig {
-			p.f.Fatalf("got %v (bad configuration: %v), want %q (%v)", err, IsConfigError(err), phrase, badConfig)
-		}
-	}
-}
-
 func (f *fixture) eventually(what string, holds func() bool) {
 	f.Helper()
 	for deadline := time.Now().Add(patience); !holds(); time.Sleep(10 * time.Millisecond) {
@@ -274,7 +171,7 @@ func (f *fixture) load() (stop func()) {
 	ctx, cancel := context.WithCancel(f.Context())
 	var generator sync.WaitGroup
 	generator.Go(func() {
-		for sleep(ctx, 10*time.Millisecond) {
+		for wait.Sleep(ctx, 10*time.Millisecond) {
 			f.generate(20)
 		}
 	})
@@ -306,98 +203,6 @@ func (f *fixture) read(topic string) (records []*kgo.Record) {
 		})
 	}
 	return records
-}
-
-type row struct {
-	WindowStart string `json:"window_start"`
-	K           string `json:"k"`
-	Total       int64  `json:"total"`
-}
-
-func (f *fixture) rows(query string) (rows []row) {
-	f.Helper()
-	for _, record := range f.read(f.name + "-" + query) {
-		var r row
-		f.check(json.Unmarshal(record.Value, &r))
-		rows = append(rows, r)
-	}
-	return rows
-}
-
-// expect compares every row of a query's topic, in any order.
-func (f *fixture) expect(query string, want []row) {
-	f.Helper()
-	surplus := map[row]int{}
-	for _, r := range f.rows(query) {
-		surplus[r]++
-	}
-	for _, r := range want {
-		surplus[r]--
-	}
-	if maps.DeleteFunc(surplus, func(_ row, n int) bool { return n == 0 }); len(surplus) > 0 || len(want) == 0 {
-		f.Fatalf("%s: %d differences from %d rows; too many, and too few: %.600s", query, len(surplus), len(want), fmt.Sprint(surplus))
-	}
-}
-
-// sumsOf is the model of the query sums, for the windows that end by a time.
-func sumsOf(events []event, until int64) (rows []row) {
-	windows := map[row]int64{}
-	for _, e := range events {
-		if start := e.Ms - e.Ms%windowMillis; start+windowMillis <= until {
-			windows[row{WindowStart: time.UnixMilli(start).UTC().Format("2006-01-02 15:04:05.000"), K: e.K}] += e.V
-		}
-	}
-	for r, total := range windows {
-		r.Total = total
-		rows = append(rows, r)
-	}
-	return rows
-}
-
-func copiesOf(events []event) (rows []row) {
-	for _, e := range events {
-		rows = append(rows, row{K: e.K, Total: e.V})
-	}
-	return rows
-}
-
-// expectTotals checks each key's last update.
-func (f *fixture) expectTotals(events []event) {
-	f.Helper()
-	got, want := map[string]int64{}, map[string]int64{}
-	for _, r := range f.rows("totals") {
-		got[r.K] = r.Total
-	}
-	for _, e := range events {
-		want[e.K] += e.V
-	}
-	if !maps.Equal(got, want) {
-		f.Fatalf("totals: got %v, want %v", got, want)
-	}
-}
-
-// drainAndExpect drains the application, and checks all its output against all that was sent.
-func (f *fixture) drainAndExpect() {
-	f.Helper()
-	f.run(Drain)
-	f.expectAll()
-}
-
-func (f *fixture) expectAll() {
-	f.Helper()
-	if strings.Contains(f.queries, "sums:") {
-		f.expect("sums", sumsOf(f.sent, 1<<62))
-	}
-	if strings.Contains(f.queries, copies) {
-		f.expect("copies", copiesOf(f.sent))
-	}
-	if strings.Contains(f.queries, totals) {
-		f.expectTotals(f.sent)
-	}
-}
-
-func hasPhase(s report.Snapshot, phase report.Phase) bool {
-	return slices.ContainsFunc(s.Tasks, func(t report.Task) bool { return t.Phase == phase })
 }
 
 // sendUncommitted writes an event in a transaction, and leaves that open.

@@ -11,6 +11,7 @@ import (
 
 	"aggsvc/changelog"
 	"aggsvc/internal/kafka"
+	"aggsvc/internal/wait"
 )
 
 const (
@@ -54,7 +55,7 @@ type instance struct {
 }
 
 func (e *Engine) runInstance(active context.Context, stop context.CancelCauseFunc) error {
-	closing, release := outlive(active, commitGrace)
+	closing, release := wait.Outlive(active, commitGrace)
 	defer release()
 	in := &instance{engine: e, options: e.options, log: e.log, process: rand.Text(), active: active, closing: closing, stop: stop}
 	err := in.open()
@@ -88,11 +89,7 @@ func (in *instance) open() (err error) {
 	if in.inputs, err = in.client.NewFetcher(in.budget.fetched); err != nil {
 		return err
 	}
-	in.admitted = &admission{cluster: in.cluster, options: in.options, instance: in.id, lastJob: in.slot.lastJob()}
-	if err := in.admitted.admit(in.active); err != nil {
-		return err
-	}
-	if err := in.slot.noteJob(in.digest()); err != nil {
+	if err := in.admit(in.slot.lastJob()); err != nil {
 		return err
 	}
 	in.engine.cluster.Store(in.cluster)
@@ -101,6 +98,15 @@ func (in *instance) open() (err error) {
 	in.watcher = newWatcher(in)
 	in.watcher.start(in.active, &in.background, in.stop)
 	return nil
+}
+
+// admit takes the instance into its application, with its job in place of lastJob. No task may be starting.
+func (in *instance) admit(lastJob string) error {
+	in.admitted = &admission{cluster: in.cluster, options: in.options, instance: in.id, lastJob: lastJob}
+	if err := in.admitted.admit(in.active); err != nil || in.admitted.deferred {
+		return err
+	}
+	return in.slot.noteJob(in.digest())
 }
 
 func (b *blueprint) transactionalID(instance string) string {

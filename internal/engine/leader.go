@@ -8,7 +8,6 @@ import (
 
 	"aggsvc/internal/engine/assign"
 	"aggsvc/internal/engine/control"
-	"aggsvc/internal/engine/report"
 	"aggsvc/internal/kafka"
 )
 
@@ -135,24 +134,3 @@ func tasksOf(owners assign.Owners, instance string) (tasks []taskID) {
 	}
 	return tasks
 }
-
-// progressOf says how far a bounded run has got.
-func (b *blueprint) progressOf(run control.Run, partitions map[string]int, committed marks) *report.Bounded {
-	progress := &report.Bounded{Drain: run.Drain}
-	for _, u := range b.units {
-		for partition := range int32(partitions[u.topic]) {
-			mark := committed[taskID{Topic: u.topic, Partition: partition}]
-			progress.TasksTotal++
-			if mark.ended(run) {
-				progress.TasksDone++
-			}
-			if u.source != nil {
-				progress.Total += run.End(u.topic, partition)
-				progress.Done += min(mark.offset, run.End(u.topic, partition))
-			}
-		}
-	}
-	return progress
-}
-
-func complete(run *report.Bounded) bool { return run.TasksTotal > 0 && run.TasksDone == run.TasksTotal }

@@ -80,11 +80,11 @@ func (l *ledger) keep(c *commit) {
 	latest, full := map[string][]*topology.Output{}, ""
 	for _, p := range slices.Backward(c.parts) {
 		for i := len(p.Outputs) - 1; i >= 0; i-- {
-			if output := &p.Outputs[i]; output.Topic == full {
-				continue
-			} else if len(latest[output.Topic]) < report.RecentLimit {
+			switch output := &p.Outputs[i]; {
+			case output.Topic == full: // spares a large window's rows the map
+			case len(latest[output.Topic]) < report.RecentLimit:
 				latest[output.Topic] = append(latest[output.Topic], output)
-			} else {
+			default:
 				full = output.Topic
 			}
 		}

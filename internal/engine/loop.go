@@ -1,16 +1,11 @@
 package engine
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"runtime"
-	"sync"
-	"sync/atomic"
 	"time"
 
 	"aggsvc/internal/kafka"
-	"aggsvc/topology"
 )
 
 // longestSleep bounds how late the loop notices what no event tells it, such as an outage.
@@ -53,104 +48,11 @@ func (in *instance) step(timer *time.Timer) error {
 	if err := in.doChores(now); err != nil {
 		return err
 	}
-	var wait time.Duration
+	var idle time.Duration
 	if !moved && !followed {
-		wait = in.nextWake(now, nextCommit).Sub(now)
+		idle = in.nextWake(now, nextCommit).Sub(now)
 	}
-	return in.await(timer, wait)
-}
-
-// round gives a turn to each task that has work, and reports whether any of them got on.
-func (in *instance) round(now time.Time) (moved bool, err error) {
-	peers, fresh := in.peers(now)
-	in.align(peers)
-	crowded := in.pendingBytes() > in.budget.pending
-	var due []*task
-	for _, t := range in.tasks {
-		if t.core == nil || !in.tables.loaded(t.unit.tables) {
-			continue
-		}
-		waits := t.held || crowded || t.status.Urgency == topology.Full
-		t.stalled.note(now, waits)
-		if !waits && in.hasWork(t, now, fresh) {
-			due = append(due, t)
-		}
-	}
-	if len(due) == 0 {
-		return false, nil
-	}
-	orders := make([]turn, len(due))
-	cache := in.cacheUse()
-	for i, t := range due {
-		orders[i] = turn{run: in.assigned.Run, mayTake: in.mayTake(t)}
-		orders[i].Partitions, orders[i].Peers = len(in.assigned.Owners[t.id.Topic]), peers.of
-		orders[i].Memory = cache.allowance(t)
-	}
-	err = inParallel(due, func(i int, t *task) error { return t.work(orders[i]) })
-	for _, t := range due {
-		moved = moved || t.moved || t.status.Busy
-	}
-	in.ledger.changed = in.ledger.changed || moved
-	return moved, err
-}
-
-func (in *instance) hasWork(t *task, now time.Time, freshPeers bool) bool {
-	news := t.news()
-	return news || !t.begun() || t.status.Busy || !now.Before(t.wakeAt) ||
-		in.mayTake(t) && t.hasInput() ||
-		t.caughtUp() != t.moment.CaughtUp ||
-		t.status.NeedsPeers && freshPeers
-}
-
-func (in *instance) mayTake(t *task) bool {
-	return !t.paused && (in.options.Mode == Continuous || !t.reached(in.assigned.Run))
-}
-
-// inParallel calls do for each task, on all cores, and returns the first error.
-func inParallel(tasks []*task, do func(int, *task) error) error {
-	errs := make([]error, len(tasks))
-	var next atomic.Int64
-	work := func() {
-		for i := int(next.Add(1)) - 1; i < len(tasks); i = int(next.Add(1)) - 1 {
-			if err := do(i, tasks[i]); err != nil {
-				errs[i] = err
-			}
-		}
-	}
-	var workers sync.WaitGroup
-	for range min(runtime.GOMAXPROCS(0), len(tasks)) - 1 {
-		workers.Go(work)
-	}
-	work()
-	workers.Wait()
-	return cmp.Or(errs...)
-}
-
-func (in *instance) pendingBytes() (bytes int64) {
-	for _, t := range in.tasks {
-		bytes += int64(t.status.Pending)
-	}
-	return bytes
-}
-
-// cacheUse is how the stage tasks use their share of memory.
-type cacheUse struct {
-	limit, used, tasks int
-}
-
-func (in *instance) cacheUse() cacheUse {
-	use := cacheUse{limit: int(in.budget.cached)}
-	for _, t := range in.tasks {
-		if t.unit.stage != nil {
-			use.used, use.tasks = use.used+t.status.Cached, use.tasks+1
-		}
-	}
-	return use
-}
-
-// allowance is an even share, or more while the others leave some. Those above an even share give back what is overdrawn.
-func (c cacheUse) allowance(t *task) int {
-	return max(c.limit/max(c.tasks, 1), t.status.Cached+(c.limit-c.used)/2)
+	return in.await(timer, idle)
 }
 
 func (in *instance) nextWake(now, nextCommit time.Time) time.Time {
@@ -159,7 +61,7 @@ func (in *instance) nextWake(now, nextCommit time.Time) time.Time {
 		wake = earliest(wake, in.chores.published.Add(publishEvery))
 	}
 	for _, t := range in.tasks {
-		if t.begun() && !t.stalled.waiting {
+		if t.begun() && !t.pressure.waiting {
 			wake = earliest(wake, t.wakeAt)
 		}
 	}

@@ -64,13 +64,24 @@ func (in *instance) join() error {
 
 func (in *instance) owns(id taskID) bool { return !in.superseded && in.assigned.Owners.Of(id) == in.id }
 
+// standBy is for an instance whose job is not the newest. One that began so, on an empty state folder,
+// may be part of a rollback, which it completes when no member has the job that it gave way to.
 func (in *instance) standBy() error {
 	in.watcher.follow(assignment{})
-	if in.options.Mode != Continuous {
+	rollsBack := in.admitted.deferred && in.admitted.lastJob == "" && in.admitted.state.Job == in.state.Job
+	switch {
+	case rollsBack && len(in.assigned.Owners) == 0:
+		in.log.Info("no instance has the newer job any more, so the application goes back to this one's")
+		in.generation = nil
+		return in.admit(in.state.Job)
+	case in.options.Mode != Continuous:
 		return errors.New("an instance with a newer job has taken the application over, before this run was complete")
+	case rollsBack:
+		in.log.Warn("other instances run a newer job, so this one has no tasks; give it the newer job, or stop them to go back to this one")
+	default:
+		in.log.Warn("an instance with a newer job has taken the application over, so this one has no tasks; " +
+			"give it the newer job, or stop those that have it and restart this one to go back")
 	}
-	in.log.Warn("an instance with a newer job has taken the application over, so this one has no tasks; " +
-		"give it the newer job, or stop those that have it and restart this one to go back")
 	return nil
 }
 

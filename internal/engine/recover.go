@@ -9,6 +9,7 @@ import (
 
 	"aggsvc/changelog"
 	"aggsvc/internal/kafka"
+	"aggsvc/internal/wait"
 	"aggsvc/topology"
 )
 
@@ -30,7 +31,7 @@ func (in *instance) recoverFrom(cause error) error {
 			return err
 		}
 	}
-	sleep(in.active, min(time.Duration(in.failures*in.failures)*20*time.Millisecond, 3*time.Second))
+	wait.Sleep(in.active, min(time.Duration(in.failures*in.failures)*20*time.Millisecond, 3*time.Second))
 	in.failures++
 	if failed, ok := errors.AsType[*kafka.CommitError](cause); ok {
 		if failed.Stale {

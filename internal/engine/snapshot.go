@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"math"
 	"time"
 
 	"aggsvc/internal/engine/report"
@@ -55,7 +54,7 @@ func (in *instance) describeTask(t *task, now time.Time) report.Task {
 	}
 	task.End = max(t.stream.Status().LastStable, t.stream.Position())
 	task.Lag = task.End - t.stream.Position()
-	task.PendingBytes, task.CachedBytes, task.BackPressure = int64(t.status.Pending), int64(t.status.Cached), t.stalled.share(now)
+	task.PendingBytes, task.CachedBytes, task.BackPressure = int64(t.status.Pending), int64(t.status.Cached), t.pressure.share(now)
 	switch {
 	case !t.begun():
 	case t.status.Blocked != nil:
@@ -68,27 +67,4 @@ func (in *instance) describeTask(t *task, now time.Time) report.Task {
 		task.Phase = report.Running
 	}
 	return task
-}
-
-// stall measures the share of recent time that a task has waited for commits.
-type stall struct {
-	waiting bool
-	since   time.Time
-	mean    float64 // as of since; it forgets with the time constant stallMemory
-}
-
-const stallMemory = 3 * time.Second
-
-func (s *stall) note(now time.Time, waiting bool) {
-	if waiting != s.waiting {
-		s.mean, s.since, s.waiting = s.share(now), now, waiting
-	}
-}
-
-func (s *stall) share(now time.Time) float64 {
-	kept := math.Exp(-now.Sub(s.since).Seconds() / stallMemory.Seconds())
-	if s.waiting {
-		return s.mean*kept + 1 - kept
-	}
-	return s.mean * kept
 }

@@ -2,7 +2,6 @@ package engine
 
 import (
 	"context"
-	"fmt"
 	"log/slog"
 	"slices"
 	"sync"
@@ -10,7 +9,6 @@ import (
 
 	"aggsvc/changelog"
 	"aggsvc/internal/engine/control"
-	"aggsvc/internal/engine/report"
 	"aggsvc/internal/kafka"
 	"aggsvc/topology"
 )
@@ -156,83 +154,4 @@ func (s *starter) startStage(ctx context.Context, r *started) (err error) {
 	}
 	r.core, err = topology.NewStageTask(s.job, r.task.unit.stage, int(r.task.id.Partition), s.deployment, r.progress, taskState{r.replica})
 	return err
-}
-
-// restoreNoteEvery is how often a restore tells the log and the other members how far it has got.
-const restoreNoteEvery = 2 * time.Second
-
-func (s *starter) restore(ctx context.Context, t *task) (*changelog.Replica, error) {
-	partition := taskID{Topic: t.unit.stage.Changelog, Partition: t.id.Partition}
-	log := changelog.Log{
-		ID: changelog.ID(partition), TopicID: s.topics[partition.Topic].ID, Start: s.starts[partition], End: s.ends[partition],
-		At: s.at, Retention: s.tombstoneRetention(partition.Topic),
-	}
-	replica, dropped, err := s.store.Prepare(log)
-	if err != nil {
-		return nil, err
-	}
-	if dropped != "" {
-		s.log.Warn("dropped a task's local state, to restore it from Kafka", "task", t.name(), "cause", dropped)
-	}
-	reader := &streamReader{fetcher: s.inputs, partition: partition, next: replica.Checkpoint().Offset}
-	defer reader.close()
-	progress := report.Restore{From: reader.next, At: reader.next, To: log.End}
-	t.restore.Store(new(progress))
-	noted := time.Now()
-	err = replica.Restore(ctx, log, reader, func(offset int64, bytes int) {
-		progress.At, progress.Bytes = min(offset, log.End), progress.Bytes+int64(bytes)
-		t.restore.Store(new(progress))
-		if time.Since(noted) >= restoreNoteEvery {
-			noted = time.Now()
-			s.watcher.note(control.Note{Task: t.id, Restore: new(progress)}, true)
-			s.log.Info("restoring", "task", t.name(), "offset", progress.At, "end", progress.To, "bytes", progress.Bytes)
-		}
-	})
-	if err != nil {
-		return nil, fmt.Errorf("restoring %s: %w", t.name(), err)
-	}
-	if progress.Bytes > 0 {
-		s.log.Debug("read the changelog", "task", t.name(), "from", progress.From, "to", progress.To, "bytes", progress.Bytes)
-	}
-	if took := time.Since(s.at); took >= restoreNoteEvery {
-		s.watcher.note(control.Note{Task: t.id}, true)
-		s.log.Info("restored", "task", t.name(), "bytes", progress.Bytes, "took", took.Round(time.Millisecond))
-	}
-	return replica, nil
-}
-
-// streamReader is a changelog.Reader that fetches nothing until it is read.
-type streamReader struct {
-	fetcher   *kafka.Fetcher
-	partition taskID
-	next      int64
-	stream    *kafka.Stream
-}
-
-func (r *streamReader) Read(ctx context.Context) ([]topology.Record, int64, error) {
-	if r.stream == nil {
-		r.stream = r.fetcher.Open(r.partition.Topic, r.partition.Partition, r.next)
-	}
-	for ctx.Err() == nil {
-		records, err := r.stream.Peek()
-		if err != nil {
-			return nil, 0, err
-		}
-		r.stream.Skip(len(records))
-		if r.stream.Position() > r.next {
-			r.next = r.stream.Position()
-			return records, r.next, nil
-		}
-		select {
-		case <-r.stream.Wake():
-		case <-ctx.Done():
-		}
-	}
-	return nil, 0, ctx.Err()
-}
-
-func (r *streamReader) close() {
-	if r.stream != nil {
-		r.stream.Close()
-	}
 }

@@ -41,16 +41,16 @@ type task struct {
 	unflushed  intake
 	stateReads int64 // as of the last flush
 
-	moment  topology.Moment // the last that it was told
-	status  topology.Status
-	wakeAt  time.Time // by which it must have a turn
-	tookAt  time.Time // of its last record
-	moved   bool      // in its last turn
-	pace    pace
-	paused  bool
-	asked   []*inspection // wait for a flush
-	held    bool          // it must not move until its flush has committed and been inspected
-	stalled stall
+	moment   topology.Moment // the last that it was told
+	status   topology.Status
+	wakeAt   time.Time // by which it must have a turn
+	tookAt   time.Time // of its last record
+	moved    bool      // in its last turn
+	pace     pace
+	paused   bool
+	asked    []*inspection // wait for a flush
+	held     bool          // it must not move until its flush has committed and been inspected
+	pressure backPressure
 }
 
 // intake counts the records that a task has taken.

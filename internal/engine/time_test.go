@@ -1,10 +1,7 @@
 package engine
 
 import (
-	"errors"
-	"fmt"
 	"slices"
-	"strings"
 	"testing"
 	"time"
 
@@ -35,21 +32,6 @@ func TestOpenTransactionKeepsAPartitionActive(t *testing.T) {
 	commit()
 	f.eventually("the window", func() bool { return len(f.rows("sums")) > 0 })
 	f.expect("sums", sumsOf(f.sent, 20_000))
-}
-
-func TestDescribeSaysWhatAWindowWaitsFor(t *testing.T) {
-	f := newFixture(t, 2, sums)
-	f.send(event{0, "a", 1, 1000}, event{0, "a", 2, 25_000})
-	p := f.start(Options{Address: "127.0.0.1:1"})
-	p.until("the input", func(s report.Snapshot) bool { return s.Totals["sums-1"].RecordsIn > 0 })
-	var app *report.Application
-	f.eventually("the sentence", func() bool {
-		app = must(p.Describe(t.Context()))
-		return strings.HasPrefix(app.Queries[0].Waits, "the window ending 1970-01-01 00:00:10 waits for events partition 1, empty for ")
-	})
-	if m := app.Members[0]; m.Address != "127.0.0.1:1" || len(m.Tasks) != 6 || app.Tasks[5].Owner != m.Instance || !app.Queries[0].Stalled {
-		t.Errorf("described as %+v", app)
-	}
 }
 
 func TestLateAfterRestart(t *testing.T) {
@@ -115,49 +97,4 @@ func TestClosedWindowDoesNotWaitForTheInterval(t *testing.T) {
 	if latency := p.Snapshot().ResultLatency; latency.Count == 0 {
 		t.Error("no latency was observed")
 	}
-}
-
-func TestInspect(t *testing.T) {
-	f := newFixture(t, 1, sums)
-	f.send(event{0, "a", 3, 1000}, event{0, "b", 5, 2000}, event{0, "a", 4, 3000})
-	group := map[string]*process{}
-	for _, address := range []string{"one:1", "two:2"} {
-		group[address] = f.start(Options{Address: address, MinMembers: 2})
-	}
-	redirected := false
-	for _, p := range group {
-		f.eventually("the open window", func() bool {
-			answer, err := p.Inspect(t.Context(), "sums", map[string]string{"k": "a"})
-			if err == nil && !answer.Local {
-				redirected = true
-				answer, err = group[answer.Address].Inspect(t.Context(), "sums", map[string]string{"k": "a"})
-			}
-			return err == nil && len(answer.Rows) == 1 && strings.Contains(string(answer.Rows[0]), `"total":7`)
-		})
-	}
-	if _, err := group["one:1"].Inspect(t.Context(), "sums", nil); !redirected || !errors.Is(err, ErrBadInspection) {
-		t.Errorf("redirected: %v; no key gave %v", redirected, err)
-	}
-}
-
-func TestTableIsLoadedBeforeLookups(t *testing.T) {
-	f := newFixture(t, 2, `
-  priced:
-    sql: SELECT e.k, e.v * p.price AS total FROM events AS e JOIN prices FOR SYSTEM_TIME AS OF e.pt AS p ON e.k = p.k`)
-	f.createTopic(f.name+"-prices", 3, nil)
-	f.sources = "\n  prices: {topic: " + f.name + "-prices, columns: [k STRING, price BIGINT], primary_key: [k]}"
-	var prices []*kgo.Record
-	for i := range 20_000 {
-		value := fmt.Appendf(nil, `{"k":"k%d","price":%d}`, i%20, i/20)
-		prices = append(prices, &kgo.Record{Topic: f.name + "-prices", Partition: int32(i % 20 % 3), Value: value})
-	}
-	f.check(f.client.ProduceSync(t.Context(), prices...).FirstErr())
-	f.generate(100)
-	first, second := f.start(Options{Mode: Drain, MinMembers: 2}), f.start(Options{Mode: Drain, MinMembers: 2})
-	f.check(errors.Join(first.wait(), second.wait()))
-	want := copiesOf(f.sent)
-	for i := range want {
-		want[i].Total *= 999
-	}
-	f.expect("priced", want)
 }

@@ -12,6 +12,7 @@ import (
 	"aggsvc/internal/engine/control"
 	"aggsvc/internal/engine/report"
 	"aggsvc/internal/kafka"
+	"aggsvc/internal/wait"
 )
 
 const (
@@ -112,12 +113,12 @@ func (w *watcher) follow(assigned assignment) {
 	case <-w.grown:
 	default:
 	}
-	signal(w.pollNow)
+	wait.Signal(w.pollNow)
 }
 
 func (w *watcher) setKeenness(k keenness) {
 	if keenness(w.keenness.Swap(int32(k))) < k {
-		signal(w.pollNow)
+		wait.Signal(w.pollNow)
 	}
 }
 
@@ -130,7 +131,7 @@ func (w *watcher) poll(ctx context.Context) (err error) {
 		heard.run = w.progressOf(assigned.Run, assigned.partitions(), heard.marks)
 	}
 	w.latest.Store(heard)
-	signal(w.heard)
+	wait.Signal(w.heard)
 	if w.bounded && heard.run != nil && complete(heard.run) {
 		return errRunOver
 	}
@@ -142,7 +143,7 @@ func (w *watcher) checkPartitions(ctx context.Context) error {
 	for name, topic := range topics {
 		if had := len(w.assigned.Load().Owners[name]); had > 0 && topic.Partitions > had {
 			w.log.Info("a source has new partitions", "topic", name, "had", had, "has", topic.Partitions)
-			signal(w.grown)
+			wait.Signal(w.grown)
 		}
 	}
 	return err
@@ -155,7 +156,7 @@ func (w *watcher) note(note control.Note, soon bool) {
 	w.notes[note.Task] = note
 	w.mu.Unlock()
 	if soon {
-		signal(w.noteNow)
+		wait.Signal(w.noteNow)
 	}
 }
 

@@ -4,9 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"maps"
-	"slices"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
@@ -193,62 +190,6 @@ func (c *Committer) addPartitions(ctx context.Context, partitions []*outPartitio
 		}
 		return cmp.Or(err, kerr.ErrorForCode(response.ErrorCode))
 	})
-}
-
-func (c *Committer) commitPositions(ctx context.Context, generation *Generation, positions Commits) error {
-	if len(positions) == 0 {
-		return nil
-	}
-	rights := []right{onGroup("Read", generation.Group), onTransactionalID(c.id)}
-	add := kmsg.NewPtrAddOffsetsToTxnRequest()
-	add.TransactionalID, add.ProducerID, add.ProducerEpoch, add.Group = c.id, c.producer.id, c.producer.epoch, generation.Group
-	err := c.client.persist(ctx, "add offsets to a transaction", func() error {
-		response, err := add.RequestWith(ctx, c.kgo)
-		if err == nil {
-			err = kerr.ErrorForCode(response.ErrorCode)
-		}
-		return needing(err, rights...)
-	})
-	if err != nil {
-		return err
-	}
-	request := c.positionsRequest(generation, positions)
-	var missing absence
-	return c.client.persist(ctx, "commit offsets", func() error {
-		response, err := request.RequestWith(ctx, c.kgo)
-		if err != nil {
-			return needing(err, rights...)
-		}
-		for _, topic := range response.Topics {
-			for _, p := range topic.Partitions {
-				if err := kerr.ErrorForCode(p.ErrorCode); errors.Is(err, kerr.OffsetMetadataTooLarge) {
-					size := len(positions[TopicPartition{topic.Topic, p.Partition}].Metadata)
-					return fatalf("the broker refuses %d bytes of metadata with an offset of topic %q; raise its offset.metadata.max.bytes", size, topic.Topic)
-				} else if err != nil {
-					return missing.judge(needing(err, append(rights, onTopic("Read", topic.Topic))...), fmt.Sprintf("topic %q", topic.Topic))
-				}
-			}
-		}
-		return nil
-	})
-}
-
-func (c *Committer) positionsRequest(generation *Generation, positions Commits) *kmsg.TxnOffsetCommitRequest {
-	request := kmsg.NewPtrTxnOffsetCommitRequest()
-	request.TransactionalID, request.ProducerID, request.ProducerEpoch = c.id, c.producer.id, c.producer.epoch
-	request.Group, request.Generation = generation.Group, generation.Number
-	request.MemberID, request.InstanceID = generation.MemberID, orNil(generation.InstanceID)
-	for name, numbers := range byTopic(slices.Collect(maps.Keys(positions))) {
-		topic := kmsg.TxnOffsetCommitRequestTopic{Topic: name}
-		for _, number := range numbers {
-			position := positions[TopicPartition{name, number}]
-			topic.Partitions = append(topic.Partitions, kmsg.TxnOffsetCommitRequestTopicPartition{
-				Partition: number, Offset: position.Offset, LeaderEpoch: -1, Metadata: &position.Metadata,
-			})
-		}
-		request.Topics = append(request.Topics, topic)
-	}
-	return request
 }
 
 // end commits the transaction. With an error, it says whether the transaction is sure not to commit.

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
-	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -93,14 +92,14 @@ func TestZombieCommitsNothing(t *testing.T) {
 	r.equal(r.join(zombie, topic, "").Continuous, false)
 }
 
-func TestFenceAbsent(t *testing.T) {
+func TestFence(t *testing.T) {
 	r := newRig(t)
 	topic, prefix := r.topic(1), broker.UniqueName(t)
-	gone, live, foreign := r.committerAs(prefix+"-gone"), r.committerAs(prefix+"-live"), r.committerAs("other-"+prefix)
+	gone, live, foreign := r.committerAs(prefix+"-gone"), r.committerAs(prefix+"-live"), r.committerAs(prefix+"-gone-too")
 	for _, c := range []*Committer{gone, live, foreign} {
 		r.leaveOpen(c, topic, c.id)
 	}
-	r.equal(must(r.FenceAbsent(r.ctx, regexp.MustCompile("^"+prefix+"-"), []string{live.id})), []string{gone.id})
+	r.equal(must(r.Fence(r.ctx, []string{gone.id, prefix + "-never-used"})), []string{gone.id})
 	must(live.end(r.ctx))
 	must(foreign.end(r.ctx))
 

@@ -2,23 +2,25 @@ package kafka
 
 import (
 	"context"
-	"regexp"
 	"slices"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 )
 
-// FenceAbsent aborts the open transactions whose transactional id matches pattern and is not among live,
-// so that readers need not wait for their timeout. It returns their ids.
-func (c *Client) FenceAbsent(ctx context.Context, pattern *regexp.Regexp, live []string) ([]string, error) {
+// Fence aborts the open transactions of the given transactional ids, so that readers need not
+// wait for their timeout. It returns the ids that had one.
+func (c *Client) Fence(ctx context.Context, ids []string) ([]string, error) {
+	if len(ids) == 0 {
+		return nil, nil
+	}
 	open, err := c.openTransactions(ctx)
 	if err != nil {
 		return nil, err
 	}
 	var fenced []string
 	for _, id := range open {
-		if pattern.MatchString(id) && !slices.Contains(live, id) {
+		if slices.Contains(ids, id) {
 			if _, err := c.newEpoch(ctx, c.kgo, id); err != nil {
 				return fenced, err
 			}

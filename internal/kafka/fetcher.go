@@ -5,11 +5,11 @@ import (
 	"context"
 	"fmt"
 	"sync"
-	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"aggsvc/internal/kafka/batch"
+	"aggsvc/internal/wait"
 	"aggsvc/topology"
 )
 
@@ -67,12 +67,12 @@ func (f *Fetcher) Wake() <-chan struct{} { return f.wake }
 // A partition may be open more than once.
 func (f *Fetcher) Open(topic string, partition int32, offset int64) *Stream {
 	s := &Stream{fetcher: f, partition: TopicPartition{topic, partition}, wake: make(chan struct{}, 1)}
-	s.feed = feed{next: offset, start: offset, batchEpoch: -1, heard: StreamStatus{LogStart: -1, HighWatermark: -1, LastStable: -1}}
+	s.feed = feed{next: offset, start: offset, batchEpoch: -1, heard: StreamStatus{HighWatermark: -1, LastStable: -1}}
 	s.reader = batch.NewReader(offset, s.nextChunk)
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	f.streams[s] = struct{}{}
-	signal(f.lost)
+	wait.Signal(f.lost)
 	return s
 }
 
@@ -132,82 +132,4 @@ func (f *Fetcher) Close() {
 // queues less than that, so it holds at most two. The caller holds mu.
 func (f *Fetcher) portion() int {
 	return int(min(max(f.budget/int64(2*max(len(f.streams), 1)), minPortion), maxPortion))
-}
-
-// locate finds a leader for each stream that has none.
-func (f *Fetcher) locate() {
-	trouble := outage{log: f.client.log, what: "find partition leaders", wake: f.lost}
-	for {
-		if err := f.locateOnce(); err != nil {
-			if !trouble.wait(f.ctx, err) {
-				return
-			}
-			continue
-		}
-		trouble.end()
-		select {
-		case <-f.lost:
-		case <-f.ctx.Done():
-			return
-		}
-	}
-}
-
-func (f *Fetcher) locateOnce() (failure error) {
-	var lost []*Stream
-	var topics []string
-	f.mu.Lock()
-	for s := range f.streams {
-		switch {
-		case s.poller != nil || s.err != nil:
-		case time.Now().Before(s.restUntil):
-			failure = fmt.Errorf("%s: %w", s.partition, s.failure)
-		default:
-			lost, topics = append(lost, s), append(topics, s.partition.Topic)
-		}
-	}
-	f.mu.Unlock()
-	if len(lost) == 0 {
-		return failure
-	}
-	layouts, err := fetchLayouts(f.ctx, f.kgo, topics)
-	if err != nil {
-		return err
-	}
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	for _, s := range lost {
-		if err := f.route(s, layouts[s.partition.Topic]); IsFatal(err) {
-			s.fail(err)
-		} else if err != nil {
-			failure = fmt.Errorf("%s: %w", s.partition, err)
-		}
-	}
-	return failure
-}
-
-// route hands a stream to the poller of its leader. The caller holds mu.
-func (f *Fetcher) route(s *Stream, topic layout) error {
-	if _, open := f.streams[s]; !open {
-		return nil
-	}
-	leader, err := topic.leader(s.partition.Partition)
-	if err := s.absence.judge(err, s.partition.String()); err != nil {
-		return err
-	}
-	// Only an id that a leader has served counts: an earlier one may have come from a broker that was behind.
-	if topic.id.replaces(s.heard.TopicID) {
-		return recreated(s.partition.Topic)
-	}
-	p := f.pollers[leader.broker]
-	if p == nil {
-		p = newPoller(f, leader.broker)
-		f.pollers[leader.broker] = p
-		f.running.Go(p.run)
-	}
-	s.topicID, s.leaderEpoch, s.poller = topic.id, leader.epoch, p
-	s.unverified = s.batchEpoch >= 0 && leader.epoch >= 0
-	p.streams = append(p.streams, s)
-	p.interrupt()
-	return nil
 }

@@ -7,6 +7,8 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"aggsvc/internal/wait"
 )
 
 // heartbeatInterval bounds how long a member takes to hear of a rebalance.
@@ -49,7 +51,7 @@ func (m *Member) stopHeart() {
 
 func (h *heart) beat(ctx context.Context, via kmsg.Requestor, request *kmsg.HeartbeatRequest, session time.Duration) error {
 	announced := false
-	for expiry := time.Now().Add(session); sleep(ctx, min(heartbeatInterval, session/4)); {
+	for expiry := time.Now().Add(session); wait.Sleep(ctx, min(heartbeatInterval, session/4)); {
 		sent := time.Now()
 		err := heartbeat(ctx, via, request, expiry)
 		rebalancing := errors.Is(err, kerr.RebalanceInProgress)

@@ -130,8 +130,7 @@ func (r *rig) library(options ...kgo.Opt) *kgo.Client {
 func (r *rig) put(topic string, values ...string) {
 	r.Helper()
 	for _, value := range values {
-		_, err := r.Put(r.ctx, TopicPartition{topic, 0}, []byte(value), []byte(value))
-		r.ok(err)
+		r.ok(r.Put(r.ctx, TopicPartition{topic, 0}, []byte(value), []byte(value)))
 	}
 }
 

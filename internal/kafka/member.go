@@ -52,7 +52,6 @@ type Generation struct {
 	MemberID   string
 	InstanceID string
 	Number     int32
-	Leader     bool
 	Assignment
 	// Continuous says that the member's previous Generation came directly before this one, under the same
 	// member id, so that nobody else has owned a partition that is in both.
@@ -83,9 +82,6 @@ func (m *Member) Join(ctx context.Context, topics []string, userData []byte, ass
 			}
 		}
 		generation, err = m.sync(ctx, assignments, digest(topics, userData))
-		if err == nil {
-			generation.Leader = joined.LeaderID == m.id
-		}
 		return m.interpret(err)
 	})
 	if err := cmp.Or(err, assignErr); err != nil {

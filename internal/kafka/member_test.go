@@ -23,7 +23,7 @@ func TestMembersJoinAndLeave(t *testing.T) {
 			r.equal(must(r.DescribeGroup(r.ctx, group)), GroupInfo{State: "Dead"})
 			a, b := r.member(group, instances[0]), r.another().member(group, instances[1])
 			alone := r.join(a, topic, "A")
-			r.equal([]bool{alone.Leader, alone.Continuous}, []bool{true, false})
+			r.equal([]any{alone.Partitions, alone.Continuous}, []any{[]TopicPartition{{topic, 0}}, false})
 
 			joining := r.joinLater(b, topic, "B")
 			r.await(alone, Rebalance)
@@ -62,7 +62,7 @@ func TestUnansweredJoinIsSentAgain(t *testing.T) {
 	})
 	m := r.NewMember(MemberConfig{Group: "g", InstanceID: "a", SessionTimeout: time.Second, RebalanceTimeout: time.Hour})
 	defer m.Close()
-	r.equal([]bool{r.join(m, r.topic(1), "A").Leader, lost.Load()}, []bool{true, true})
+	r.equal([]any{string(r.join(m, r.topic(1), "A").UserData), lost.Load()}, []any{"A", true})
 }
 
 func TestStaticMemberReturns(t *testing.T) {

@@ -13,6 +13,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"aggsvc/internal/kafka/batch"
+	"aggsvc/internal/wait"
 )
 
 const (
@@ -47,7 +48,7 @@ func newPoller(f *Fetcher, id int32) *poller {
 
 // interrupt makes the poller look at its streams again soon. The caller holds mu.
 func (p *poller) interrupt() {
-	signal(p.work)
+	wait.Signal(p.work)
 	if p.endLongPoll != nil {
 		p.endLongPoll()
 	}
@@ -80,9 +81,9 @@ func (p *poller) poll() (busy bool, err error) {
 		p.mu.Unlock()
 		return true, p.resolve(doubts)
 	}
-	asked, wait := p.choose()
-	request := p.request(asked, wait)
-	if wait == longPoll && len(asked) > 0 {
+	asked, delay := p.choose()
+	request := p.request(asked, delay)
+	if delay == longPoll && len(asked) > 0 {
 		p.endLongPoll = cancel
 	}
 	p.mu.Unlock()
@@ -108,28 +109,28 @@ func (p *poller) poll() (busy bool, err error) {
 
 // choose returns the streams to fetch and how long to wait for them. The longest unserved goes
 // first, because only the first partition with data is given a batch that is larger than its portion.
-func (p *poller) choose() (asked []*Stream, wait time.Duration) {
+func (p *poller) choose() (asked []*Stream, delay time.Duration) {
 	slices.SortStableFunc(p.streams, func(a, b *Stream) int { return cmp.Compare(a.turn, b.turn) })
 	chosen := make(map[TopicPartition]*Stream, len(p.streams))
-	wait = longPoll
+	delay = longPoll
 	for _, s := range p.streams {
 		s.leftOut = s.isFull()
 		switch twin := chosen[s.partition]; {
 		case s.leftOut:
 			if time.Since(s.filledAt) < pausedAfter {
-				wait = min(wait, shortPoll)
+				delay = min(delay, shortPoll)
 			}
 		case twin != nil: // a request can name a partition only once
 			p.sendToBack(twin)
-			wait = min(wait, shortPoll)
+			delay = min(delay, shortPoll)
 		default:
 			chosen[s.partition], asked = s, append(asked, s)
 			if s.isStale() {
-				wait = 0
+				delay = 0
 			}
 		}
 	}
-	return asked, wait
+	return asked, delay
 }
 
 func (p *poller) sendToBack(s *Stream) {
@@ -137,11 +138,11 @@ func (p *poller) sendToBack(s *Stream) {
 	s.turn = p.turns
 }
 
-func (p *poller) request(asked []*Stream, wait time.Duration) *kmsg.FetchRequest {
+func (p *poller) request(asked []*Stream, delay time.Duration) *kmsg.FetchRequest {
 	request := kmsg.NewPtrFetchRequest()
 	request.ReplicaID, request.SessionEpoch, request.IsolationLevel = -1, -1, readCommitted
 	request.MinBytes, request.MaxBytes = 1, int32(min(max(p.budget/4, minPortion), maxFetchBytes))
-	request.MaxWaitMillis = int32(wait.Milliseconds())
+	request.MaxWaitMillis = int32(delay.Milliseconds())
 	for i, s := range asked {
 		if i == 0 || s.partition.Topic != asked[i-1].partition.Topic || s.topicID != asked[i-1].topicID {
 			request.Topics = append(request.Topics, kmsg.FetchRequestTopic{Topic: s.partition.Topic, TopicID: s.topicID})
@@ -207,7 +208,7 @@ func (p *poller) accept(s *Stream, answer *kmsg.FetchResponseTopicPartition) err
 		}
 		chunk = batch.NewChunk(answer.RecordBatches[:span.Bytes], aborted)
 	}
-	heard := StreamStatus{TopicID: s.topicID, LogStart: answer.LogStartOffset, HighWatermark: answer.HighWatermark, LastStable: answer.LastStableOffset}
+	heard := StreamStatus{TopicID: s.topicID, HighWatermark: answer.HighWatermark, LastStable: answer.LastStableOffset}
 
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -241,7 +242,7 @@ func (p *poller) giveUp(err error, streams ...*Stream) error {
 		case isTransient(err):
 			s.failure, s.restUntil, s.rest = err, time.Now().Add(s.rest), longer(s.rest)
 			s.detach()
-			signal(p.lost)
+			wait.Signal(p.lost)
 		default:
 			s.fail(fmt.Errorf("read %s: %w", s.partition, fatalIfRefused(needing(err, onTopic("Read", s.partition.Topic)))))
 		}

@@ -19,6 +19,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"aggsvc/internal/config"
+	"aggsvc/internal/wait"
 )
 
 // diagnosis is why a first connection failed.
@@ -47,7 +48,7 @@ func (c *Client) probe(ctx context.Context, cfg config.Kafka) error {
 		if found == nil || limited.Err() == nil {
 			found = latest
 		}
-		if time.Since(began) >= found.patience || !sleep(limited, 200*time.Millisecond) {
+		if time.Since(began) >= found.patience || !wait.Sleep(limited, 200*time.Millisecond) {
 			return cmp.Or(ctx.Err(), placed(cfg, found.key, errors.New(found.message)))
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"aggsvc/internal/kafka/batch"
+	"aggsvc/internal/wait"
 	"aggsvc/topology"
 )
 
@@ -50,8 +51,7 @@ type feed struct {
 // StreamStatus is what a stream last heard of its partition.
 type StreamStatus struct {
 	TopicID       TopicID // zero before the first response
-	LogStart      int64   // -1 before the first response, like the next two
-	HighWatermark int64
+	HighWatermark int64   // -1 before the first response, like LastStable
 	LastStable    int64
 	// CaughtUp says that Position has reached LastStable, by a response that is at most three seconds old.
 	CaughtUp bool
@@ -132,8 +132,8 @@ func (s *Stream) isFull() bool { return s.queued >= s.fetcher.portion() }
 func (s *Stream) isStale() bool { return time.Since(s.heardAt) > staleAfter }
 
 func (s *Stream) notify() {
-	signal(s.wake)
-	signal(s.fetcher.wake)
+	wait.Signal(s.wake)
+	wait.Signal(s.fetcher.wake)
 }
 
 func (s *Stream) detach() {

@@ -15,7 +15,6 @@ import (
 
 // Topic describes a topic that exists.
 type Topic struct {
-	Name       string
 	ID         TopicID
 	Partitions int
 }
@@ -28,7 +27,7 @@ func (c *Client) Topics(ctx context.Context, names ...string) (map[string]Topic,
 		layouts, err := fetchLayouts(ctx, c.kgo, append([]string{}, names...))
 		for name, l := range layouts {
 			if l.err == nil {
-				topics[name] = Topic{name, l.id, len(l.leaders)}
+				topics[name] = Topic{l.id, len(l.leaders)}
 			} else if !errors.Is(l.err, kerr.UnknownTopicOrPartition) {
 				return fmt.Errorf("topic %q: %w", name, l.err)
 			}
@@ -169,9 +168,9 @@ func (c *Client) converge(ctx context.Context, what string, names []string, exis
 	})
 }
 
-// Put writes one record outside any transaction, and returns its offset. A nil value is a tombstone.
-func (c *Client) Put(ctx context.Context, to TopicPartition, key, value []byte) (offset int64, err error) {
-	err = c.aboutTopics(ctx, "write to "+to.String(), func() (string, error) {
+// Put writes one record outside any transaction. A nil value is a tombstone.
+func (c *Client) Put(ctx context.Context, to TopicPartition, key, value []byte) error {
+	return c.aboutTopics(ctx, "write to "+to.String(), func() (string, error) {
 		// kgo outwaits a context once a record is in flight, so it gets copies and is not waited for.
 		record := &kgo.Record{Topic: to.Topic, Partition: to.Partition, Key: slices.Clone(key), Value: slices.Clone(value)}
 		done := make(chan error, 1)
@@ -183,11 +182,9 @@ func (c *Client) Put(ctx context.Context, to TopicPartition, key, value []byte) 
 			if errors.Is(err, kerr.UnknownTopicID) {
 				c.kgo.PurgeTopicsFromClient(to.Topic)
 			}
-			offset = record.Offset
 			return to.Topic, needing(err, onTopic("Write", to.Topic))
 		}
 	})
-	return offset, err
 }
 
 func orEmpty(s *string) string {

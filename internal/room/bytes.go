@@ -25,12 +25,19 @@ func Return(b []byte) {
 	}
 }
 
-// Trade is as For, for a buffer to which nothing else refers: one that is outgrown is recycled.
-func Trade(b []byte, n int) []byte {
+// Enlarge is as For, but borrows the larger buffer.
+func Enlarge(b []byte, n int) []byte {
 	if n <= cap(b)-len(b) {
 		return b
 	}
-	grown := append(Borrow(len(b)+n), b...)
-	Return(b)
+	return append(Borrow(len(b)+n), b...)
+}
+
+// Trade is as Enlarge, for a buffer to which nothing else refers: one that is outgrown is recycled.
+func Trade(b []byte, n int) []byte {
+	grown := Enlarge(b, n)
+	if cap(grown) != cap(b) {
+		Return(b)
+	}
 	return grown
 }

@@ -21,7 +21,7 @@ var layers = []string{
 	"serde aggregate expr windows",
 	"internal/scalar internal/keytable internal/suggest",
 	"column",
-	"internal/room",
+	"internal/room internal/wait",
 }
 
 // locate returns the line and the entry of layers that a package is under, or -1.

@@ -115,7 +115,7 @@ func TestRegister(t *testing.T) {
 }
 
 func TestRecordFormat(t *testing.T) {
-	const golden = `{"version":1,"state":{"revision":3,"job":"d","queries":{"q":{"fingerprint":"f","epoch":2,"topics":{"t":"id"}}},` +
+	const golden = `{"version":1,"state":{"revision":3,"job":"d","replaced":["c"],"queries":{"q":{"fingerprint":"f","epoch":2,"topics":{"t":"id"}}},` +
 		`"sources":{"in":{"topic_id":"x","starts":[4]}},"run":{"id":1,"drain":true,"ends":{"in":[9]}}}}`
 	v, err := decode(Record{Value: []byte(golden)})
 	if err != nil || string(encode(v)) != golden || v.State.Run.End("in", 0) != 9 || v.State.Run.End("in", 1) != 0 {

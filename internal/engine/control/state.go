@@ -10,22 +10,31 @@ import (
 type State struct {
 	Revision int64 `json:"revision"`
 	// Job is the digest of the newest registered job. It is empty before the first.
-	Job     string            `json:"job"`
-	Queries map[string]Query  `json:"queries"`
-	Sources map[string]Source `json:"sources"` // by topic, as offsets are
-	Run     Run               `json:"run"`     // the latest
+	Job string `json:"job"`
+	// Replaced are the digests of the latest jobs before it.
+	Replaced []string          `json:"replaced,omitempty"`
+	Queries  map[string]Query  `json:"queries"`
+	Sources  map[string]Source `json:"sources"` // by topic, as offsets are
+	Run      Run               `json:"run"`     // the latest
 	// Instances are the latest to have started. Only their transactions are ever aborted: a prefix would not
 	// do, as the transactional ids of an application "shop-eu" also start with "shop-".
 	Instances []string `json:"instances,omitempty"`
 }
 
-const maxInstances = 500
+const (
+	maxInstances = 500
+	maxReplaced  = 20
+)
 
 // Enrol adds an instance to Instances.
-func (s *State) Enrol(instance string) {
-	if !slices.Contains(s.Instances, instance) {
-		s.Instances = append(slices.Clone(s.Instances[max(len(s.Instances)+1-maxInstances, 0):]), instance)
+func (s *State) Enrol(instance string) { s.Instances = remember(s.Instances, instance, maxInstances) }
+
+// remember returns a list that has the item, and as many of the latest others as fit. It leaves the given one as it is.
+func remember(list []string, item string, limit int) []string {
+	if slices.Contains(list, item) {
+		return list
 	}
+	return append(slices.Clone(list[max(len(list)+1-limit, 0):]), item)
 }
 
 // Query is a query that the application has, or once had.
@@ -90,6 +99,9 @@ func (s *State) Register(job Job) error {
 		if err := s.Admits(name, query); err != nil {
 			return err
 		}
+	}
+	if s.Job != "" && s.Job != job.Digest {
+		s.Replaced = remember(s.Replaced, s.Job, maxReplaced)
 	}
 	s.Job = job.Digest
 	for name, known := range s.Queries {

@@ -48,7 +48,7 @@ func (t kafkaTopic) Append(ctx context.Context, records []Record) error {
 	errs := make([]error, len(records))
 	var puts sync.WaitGroup
 	for i, record := range records {
-		puts.Go(func() { _, errs[i] = t.client.Put(ctx, t.partition, []byte(record.Key), record.Value) })
+		puts.Go(func() { errs[i] = t.client.Put(ctx, t.partition, []byte(record.Key), record.Value) })
 	}
 	puts.Wait()
 	return cmp.Or(errs...)

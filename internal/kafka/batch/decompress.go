@@ -50,14 +50,6 @@ func decompress(dst, src []byte, codec uint16) (out []byte, err error) {
 	return out, err
 }
 
-// withRoom returns dst, or a copy of it, with room for n more bytes.
-func withRoom(dst []byte, n int) []byte {
-	if cap(dst)-len(dst) >= n {
-		return dst
-	}
-	return append(room.Borrow(len(dst)+n), dst...)
-}
-
 var gzipReaders = sync.Pool{New: func() any { return new(gzip.Reader) }}
 
 func appendGzip(dst, src []byte, limit int) ([]byte, error) {
@@ -66,7 +58,7 @@ func appendGzip(dst, src []byte, limit int) ([]byte, error) {
 	err := reader.Reset(bytes.NewReader(src))
 	for err == nil && len(dst) <= limit {
 		var n int
-		dst = withRoom(dst, 1)
+		dst = room.Enlarge(dst, 1)
 		n, err = reader.Read(dst[len(dst):cap(dst)])
 		dst = dst[:len(dst)+n]
 	}
@@ -116,7 +108,7 @@ func appendSnappyBlock(dst, block []byte, limit int) ([]byte, error) {
 	if size > limit-len(dst) {
 		return nil, errTooLarge
 	}
-	dst = withRoom(dst, size)
+	dst = room.Enlarge(dst, size)
 	_, err = s2.Decode(dst[len(dst):len(dst)+size], block)
 	return dst[:len(dst)+size], err
 }
@@ -157,7 +149,7 @@ func appendLZ4Frame(dst, src []byte, limit int) (out, rest []byte, err error) {
 		case size > len(src)-at:
 			return nil, nil, errCutShort
 		case word&lz4Stored != 0:
-			dst = append(withRoom(dst, size), src[at:at+size]...)
+			dst = append(room.Enlarge(dst, size), src[at:at+size]...)
 		case flags&lz4Independent != 0:
 			dst, err = appendLZ4Block(dst, src[at:at+size], nil, maxBlock)
 		default:
@@ -177,7 +169,7 @@ func appendLZ4Frame(dst, src []byte, limit int) (out, rest []byte, err error) {
 // appendLZ4Block guesses the room, since a block does not state its size and maxBlock is often far too much.
 func appendLZ4Block(dst, block, window []byte, maxBlock int) ([]byte, error) {
 	for size := min(maxBlock, 8*len(block)+1); ; size = min(maxBlock, 4*size) {
-		dst = withRoom(dst, size)
+		dst = room.Enlarge(dst, size)
 		n, err := lz4.UncompressBlockWithDict(block, dst[len(dst):cap(dst)], window)
 		if err == nil {
 			return dst[:len(dst)+n], nil
