@@ -69,3 +69,11 @@ func bigOfWide(words []uint64) *big.Int {
 	}
 	return n
 }
+
+func mergeWide(sum, scratch []uint64, state *column.Reader, sign int64) {
+	readWide(state, scratch)
+	if sign < 0 {
+		negateWide(scratch)
+	}
+	addWide(sum, 0, scratch...)
+}

@@ -58,8 +58,10 @@ func (b Binder) Has(name string) bool {
 // Names returns the names of the documented functions and operators, sorted.
 func (b Binder) Names() []string {
 	var names []string
-	for _, function := range slices.Concat(documented, b.Extra) {
-		names = append(names, strings.ToUpper(function.Name))
+	for _, category := range append([]category{{functions: b.Extra}}, categories...) {
+		for _, function := range category.functions {
+			names = append(names, strings.ToUpper(function.Name))
+		}
 	}
 	slices.Sort(names)
 	return slices.Compact(names)

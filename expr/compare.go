@@ -9,7 +9,7 @@ import (
 	"aggsvc/internal/scalar"
 )
 
-var comparisons = []entry{
+var comparisons = []Function{
 	{"=", "a = b", "Equal. Numbers compare with numbers, and times with times or strings. NULL if either is NULL.", comparison(equal)},
 	{"<>", "a <> b", "Not equal; also written `!=`.", comparison(less | greater)},
 	{"<", "a < b", "Less. Strings compare by code point.", comparison(less)},
@@ -212,4 +212,9 @@ func extreme(sign int) BindFunc {
 			})
 		}}, err
 	})
+}
+
+// sameValue is equality under which NULL equals NULL.
+func sameValue(order orderFunc, a *column.Vector, i int, b *column.Vector, j int) bool {
+	return a.Nulls[i] == b.Nulls[j] && order(a, i, b, j) == 0
 }

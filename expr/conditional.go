@@ -6,7 +6,7 @@ import (
 	"aggsvc/column"
 )
 
-var conditionals = []entry{
+var conditionals = []Function{
 	{"AND", "p AND q", "FALSE if either is FALSE, else NULL if either is NULL. `q` cannot fail where `p` is FALSE.", connective(0)},
 	{"OR", "p OR q", "TRUE if either is TRUE, else NULL if either is NULL. `q` cannot fail where `p` is TRUE.", connective(1)},
 	{"NOT", "NOT p", "The opposite; NULL stays NULL.", Takes(boolType).runs(boolType, stateless(negate))},

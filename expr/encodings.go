@@ -19,7 +19,7 @@ import (
 	"github.com/cespare/xxhash/v2"
 )
 
-var encodings = []entry{
+var encodings = []Function{
 	{"MD5", "MD5(s)", "The MD5 hash, in hexadecimal.", digest(md5.New)},
 	{"SHA1", "SHA1(s)", "The SHA-1 hash, in hexadecimal.", digest(sha1.New)},
 	{"SHA224", "SHA224(s)", "The SHA-224 hash, in hexadecimal.", digest(sha256.New224)},

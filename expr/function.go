@@ -12,7 +12,6 @@ type Function struct {
 	Name      string
 	Signature string // the accepted forms, one a line, for the reference and for errors
 	Doc       string // one line
-	Category  string // its heading in the reference
 	Bind      BindFunc
 }
 

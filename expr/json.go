@@ -14,7 +14,7 @@ import (
 	"aggsvc/column"
 )
 
-var jsonFunctions = []entry{
+var jsonFunctions = []Function{
 	{"IS JSON", "s IS [NOT] JSON [VALUE | OBJECT | ARRAY | SCALAR]", "Whether `s` is JSON of that shape; FALSE for NULL.", arity(2, 2, bindIsJSON)},
 	{"JSON_EXISTS", "JSON_EXISTS(s, path)", "Whether the path leads to a value other than null.", withPattern(twoTexts, boolType, 1, compileJSONPath, jsonExists)},
 	{"JSON_VALUE", "JSON_VALUE(s, path [RETURNING type] [NULL | ERROR | DEFAULT x ON EMPTY] [NULL | ERROR | DEFAULT x ON ERROR])",

@@ -1,20 +1,9 @@
 package expr
 
 import (
-	"errors"
 	"slices"
 
 	"aggsvc/column"
-)
-
-const (
-	maxValueBytes  = 1 << 20
-	maxVectorBytes = 1 << 30 // half of what a vector's offsets can reach
-)
-
-var (
-	errValueTooLarge = errors.New("the result would pass the limit of 1 MiB; build a shorter value")
-	errBatchTooLarge = errors.New("the results of one batch would pass the limit of 1 GiB; build shorter values")
 )
 
 // Kernel computes a call for a whole batch. The slot of a NULL must be zero or empty.
@@ -57,52 +46,6 @@ func (c *Call) eachRow(compute RowFunc) {
 			c.Fail(row, err)
 		}
 	}
-}
-
-func (c *Call) checkSize(row int) error {
-	if footprint(c.Out) > maxVectorBytes {
-		return errBatchTooLarge
-	}
-	if c.Out.Type.Kind.IsNested() {
-		return nil
-	}
-	return c.checkRoom(row, len(c.Out.Bytes(row)))
-}
-
-// checkRoom refuses a string of over 1 MiB, unless an argument already held as much text.
-func (c *Call) checkRoom(row, size int) error {
-	if size <= maxValueBytes {
-		return nil
-	}
-	for _, arg := range c.Args {
-		if textBytes(arg, row, row+1) >= size {
-			return nil
-		}
-	}
-	return errValueTooLarge
-}
-
-// textBytes counts the string bytes in the rows from first up to end, and in their parts.
-func textBytes(v *column.Vector, first, end int) (size int) {
-	if len(v.Offsets) > 0 {
-		first, end = int(v.Offsets[first]), int(v.Offsets[end])
-		if len(v.Children) == 0 {
-			return end - first
-		}
-	}
-	for _, child := range v.Children {
-		size += textBytes(child, first, end)
-	}
-	return size
-}
-
-// footprint counts a vector's string bytes and slots.
-func footprint(v *column.Vector) int {
-	size := len(v.Data) + len(v.Nulls)
-	for _, child := range v.Children {
-		size += footprint(child)
-	}
-	return size
 }
 
 func stateless(kernel Kernel) func() Kernel { return func() Kernel { return kernel } }
@@ -153,62 +96,4 @@ func bit(b bool) int64 {
 		return 1
 	}
 	return 0
-}
-
-// The readers and writers below keep a RowFunc to a line or two.
-
-func (c *Call) text(arg, row int) []byte   { return c.Args[arg].Bytes(row) }
-func (c *Call) integer(arg, row int) int64 { return c.Args[arg].Ints[row] }
-
-func (c *Call) integerOr(arg, row int, absent int64) int64 {
-	if arg >= len(c.Args) {
-		return absent
-	}
-	return c.integer(arg, row)
-}
-
-func (c *Call) textOr(arg, row int, absent []byte) []byte {
-	if arg >= len(c.Args) {
-		return absent
-	}
-	return c.text(arg, row)
-}
-
-func (c *Call) putNull() error {
-	c.Out.AppendNull()
-	return nil
-}
-
-func (c *Call) putBool(b bool) error { return c.putInt(bit(b)) }
-
-func (c *Call) putInt(n int64) error {
-	c.Out.AppendInt(n)
-	return nil
-}
-
-func (c *Call) putFloat(f float64) error {
-	c.Out.AppendFloat(f)
-	return nil
-}
-
-func (c *Call) putText(text []byte) error {
-	c.Out.AppendBytes(text)
-	return nil
-}
-
-// putData ends a string that was appended to c.Out.Data.
-func (c *Call) putData(data []byte) error {
-	c.Out.Data = data
-	c.Out.EndBytes()
-	return nil
-}
-
-func (c *Call) putFrom(v *column.Vector, row int) error {
-	c.Out.AppendFrom(v, row)
-	return nil
-}
-
-func (c *Call) putNested() error {
-	c.Out.EndNested()
-	return nil
 }

@@ -11,7 +11,7 @@ import (
 	"aggsvc/internal/scalar"
 )
 
-var mathematics = []entry{
+var mathematics = []Function{
 	{"ABS", "ABS(x)", "`x` without its sign.", arity(1, 1, bindAbs)},
 	{"SIGN", "SIGN(x)", "-1, 0 or 1, in the type of `x`.", arity(1, 1, bindSign)},
 	{"FLOOR", "FLOOR(x)\nFLOOR(time TO unit)", "Rounds down. A week starts on Sunday.", Overloads(arity(1, 1, toWhole(-1)), arity(2, 2, toUnit(false)))},
@@ -87,81 +87,6 @@ func bindSign(_ Binder, args []*Expr) (Binding, error) {
 	})
 }
 
-// toWhole binds FLOOR, for a direction of -1, or CEIL.
-func toWhole(direction int) BindFunc {
-	return func(_ Binder, args []*Expr) (Binding, error) {
-		t, round := args[0].typ, math.Floor
-		if direction > 0 {
-			round = math.Ceil
-		}
-		scale := t.Scale
-		t.Scale = 0
-		return sameTypeMath(t, round, func(d column.Int128) column.Int128 {
-			whole, exact := scalar.Truncate(d, scale)
-			if !exact && d.Compare(column.Int128{}) == direction {
-				return whole.Add(column.Int128Of(int64(direction)))
-			}
-			return whole
-		})
-	}
-}
-
-// dropFunc removes the last digits of an unscaled value.
-type dropFunc func(d column.Int128, digits int) column.Int128
-
-func roundDigits(d column.Int128, digits int) column.Int128 {
-	d, _ = scalar.Rescale(d, digits, 0)
-	return d
-}
-
-func truncateDigits(d column.Int128, digits int) column.Int128 {
-	d, _ = scalar.Truncate(d, digits)
-	return d
-}
-
-// toDigits binds ROUND or TRUNCATE. A constant number of digits sets a DECIMAL's scale.
-func toDigits(drop dropFunc) BindFunc {
-	return func(_ Binder, args []*Expr) (Binding, error) {
-		t, result, places, constant := args[0].typ, args[0].typ, int64(0), true
-		if len(args) == 2 {
-			places, constant = args[1].constantInt()
-		}
-		if !passesAs(t, doubleType) || len(args) == 2 && !passesAs(args[1].typ, bigintType) {
-			return Binding{}, ErrArguments
-		}
-		placesOf := func(c *Call, row int) int { return int(min(max(c.integerOr(1, row, 0), -400), 400)) }
-		if t.Kind.IsFloat() {
-			return Binding{Type: t, Kernel: stateless(PerRow(func(c *Call, row int) error {
-				return c.putFloat(narrowed(dropFloatDigits(c.Args[0].Floats[row], placesOf(c, row), drop), t.Kind))
-			}))}, nil
-		}
-		if t.Kind == column.Decimal && constant && places < int64(t.Scale) {
-			scale := int(max(places, 0))
-			result = column.DecimalOf(min(wholeDigits(t)+1+scale, column.MaxDecimalPrecision), scale)
-		}
-		return exactMath(result, func(c *Call, row int) (column.Int128, bool) {
-			kept := min(placesOf(c, row), t.Scale)
-			return scalar.Rescale(drop(exactValue(c.Args[0], row), t.Scale-kept), kept, result.Scale)
-		}), nil
-	}
-}
-
-// dropFloatDigits works on the shortest decimal form of f, so 1.005 rounds to 1.01 as it does in Flink.
-func dropFloatDigits(f float64, places int, drop dropFunc) float64 {
-	if f == 0 || math.IsNaN(f) || math.IsInf(f, 0) {
-		return f
-	}
-	scale := 20 - int(math.Log10(math.Abs(f))) // keeps all 17 digits
-	if places >= scale {
-		return f
-	}
-	d, _ := scalar.DecimalFromFloat(f, column.MaxDecimalPrecision, scale)
-	var buffer [48]byte
-	text := append(scalar.AppendDecimal(buffer[:0], drop(d, scale-places), 0), 'e')
-	f, _ = strconv.ParseFloat(string(strconv.AppendInt(text, int64(-places), 10)), 64)
-	return f
-}
-
 func randomInteger(c *Call, row int) error {
 	if c.integer(0, row) <= 0 {
 		return c.putNull()
@@ -177,4 +102,34 @@ func inBase(base int) RowFunc {
 
 func hexOfText(c *Call, row int) error {
 	return c.putData(append(c.Out.Data, strings.ToUpper(hex.EncodeToString(c.text(0, row)))...))
+}
+
+// sameTypeMath binds a function of one number or interval whose result has the same type.
+func sameTypeMath(t column.Type, ofFloat func(float64) float64, ofExact func(column.Int128) column.Int128) (Binding, error) {
+	switch {
+	case t.Kind.IsFloat():
+		return Binding{Type: t, Kernel: stateless(PerRow(func(c *Call, row int) error {
+			return c.putFloat(ofFloat(c.Args[0].Floats[row]))
+		}))}, nil
+	case t.Kind.IsNumeric(), isInterval(t.Kind), t.Kind == column.Null:
+		return exactMath(t, func(c *Call, row int) (column.Int128, bool) { return ofExact(exactValue(c.Args[0], row)), true }), nil
+	}
+	return Binding{}, ErrArguments
+}
+
+// exactMath binds a function whose unscaled result must fit an integer, interval or DECIMAL type.
+func exactMath(t column.Type, compute func(c *Call, row int) (column.Int128, bool)) Binding {
+	least, most := t.Kind.IntegerRange()
+	overflow := overflowOf(t)
+	return Binding{Type: t, Kernel: stateless(PerRow(func(c *Call, row int) error {
+		d, ok := compute(c, row)
+		if t.Kind == column.Decimal && ok && scalar.Fits(d, t.Precision) {
+			c.Out.AppendDecimal(d)
+			return nil
+		}
+		if n, fits := d.Int64(); t.Kind != column.Decimal && ok && fits && n >= least && n <= most {
+			return c.putInt(n)
+		}
+		return overflow
+	}))}
 }

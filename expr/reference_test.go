@@ -21,14 +21,12 @@ func TestReferenceIsCurrent(t *testing.T) {
 		t.Fatal(err)
 	}
 	prose, _, _ := strings.Cut(string(current), referenceMarker)
-	want, category := prose+referenceMarker, ""
-	for _, function := range documented {
-		if function.Category != category {
-			category = function.Category
-			want += fmt.Sprintf("\n## %s\n\n| Form | Result |\n|---|---|\n", category)
+	want, cells := prose+referenceMarker, strings.NewReplacer("|", `\|`, "\n", "`<br>`")
+	for _, category := range categories {
+		want += fmt.Sprintf("\n## %s\n\n| Form | Result |\n|---|---|\n", category.heading)
+		for _, function := range category.functions {
+			want += fmt.Sprintf("| `%s` | %s |\n", cells.Replace(function.Signature), cells.Replace(function.Doc))
 		}
-		cells := strings.NewReplacer("|", `\|`, "\n", "`<br>`")
-		want += fmt.Sprintf("| `%s` | %s |\n", cells.Replace(function.Signature), cells.Replace(function.Doc))
 	}
 	if *update {
 		if err := os.WriteFile(referencePath, []byte(want), 0o644); err != nil {

@@ -19,7 +19,7 @@ var (
 	textAndInt = Takes(stringType, bigintType)
 )
 
-var stringFunctions = []entry{
+var stringFunctions = []Function{
 	{"||", "s || t", "The two joined.", twoTexts.Returns(stringType, concat)},
 	{"CONCAT", "CONCAT(s, ...)", "The strings joined; NULL if any is NULL.", oneText.Repeating().Returns(stringType, concat)},
 	{"CONCAT_WS", "CONCAT_WS(separator, s, ...)", "The strings that are not NULL, joined by the separator.",
@@ -68,39 +68,6 @@ var stringFunctions = []entry{
 }
 
 var space = []byte(" ")
-
-func characters(text []byte) (n int64) {
-	for _, b := range text {
-		n += bit(utf8.RuneStart(b))
-	}
-	return n
-}
-
-// head returns the first n characters.
-func head(text []byte, n int64) []byte {
-	for i, b := range text {
-		if utf8.RuneStart(b) {
-			if n <= 0 {
-				return text[:i]
-			}
-			n--
-		}
-	}
-	return text
-}
-
-// tail returns the last n characters.
-func tail(text []byte, n int64) []byte {
-	at := len(text)
-	for at > 0 && n > 0 {
-		at--
-		n -= bit(utf8.RuneStart(text[at]))
-	}
-	return text[at:]
-}
-
-// after returns what follows the first n characters.
-func after(text []byte, n int64) []byte { return text[len(head(text, n)):] }
 
 func concat(c *Call, row int) error {
 	data := c.Out.Data

@@ -1,16 +1,19 @@
 package expr
 
+// category is a section of the reference.
+type category struct {
+	heading   string
+	functions []Function
+}
+
 var (
-	documented []Function // in the order of the reference
-	builtins   = map[string]Function{}
+	categories []category
+	builtins   = map[string]Function{hashBucket.Name: hashBucket}
 )
 
 // The table is filled here because its functions call the binder, which reads it.
 func init() {
-	for _, category := range []struct {
-		name      string
-		functions []entry
-	}{
+	categories = []category{
 		{"Comparison", comparisons},
 		{"Logic and conditions", conditionals},
 		{"Arithmetic", arithmetic},
@@ -21,17 +24,10 @@ func init() {
 		{"JSON", jsonFunctions},
 		{"Rows, arrays and maps", collections},
 		{"Hashes and encodings", encodings},
-	} {
-		for _, e := range category.functions {
-			function := Function{Name: e.name, Signature: e.signature, Doc: e.doc, Category: category.name, Bind: e.bind}
-			documented, builtins[e.name] = append(documented, function), function
+	}
+	for _, category := range categories {
+		for _, function := range category.functions {
+			builtins[function.Name] = function
 		}
 	}
-	builtins[hashBucket.Name] = hashBucket
-}
-
-// entry is a built-in Function, less the category that its list gives it.
-type entry struct {
-	name, signature, doc string
-	bind                 BindFunc
 }

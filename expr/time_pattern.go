@@ -60,8 +60,6 @@ func compileLetters(source, letters string) (timePattern, error) {
 	return pattern, nil
 }
 
-func isLetter(c byte) bool { return c|0x20 >= 'a' && c|0x20 <= 'z' }
-
 // format appends an instant as the zone's clock shows it.
 func (p timePattern) format(dst []byte, instant, nanos int64, zone *time.Location) []byte {
 	local := scalar.ToLocal(instant, zone)
