@@ -2,18 +2,14 @@ package web
 
 import (
 	"encoding/json"
-	"fmt"
-	"maps"
-	"math/big"
+	"errors"
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"aggsvc/column"
+	"aggsvc/serde"
 	"aggsvc/topology"
-
-	"github.com/linkedin/goavro/v2"
 )
 
 // rowReader gives the text of each column of a result, with nil for a NULL, or nil if the value cannot be read.
@@ -23,66 +19,76 @@ type rowReader func(value []byte) []*string
 // registryFrameBytes is the magic byte and schema id before a value whose schema is in the registry.
 const registryFrameBytes = 5
 
+// newRowReader reads an Avro sink by way of JSON, so that the page shows a value alike in either format.
 func newRowReader(sink *topology.Sink) rowReader {
 	if sink.Value.Schema() == "" {
 		return func(value []byte) []*string { return jsonCells(value, sink.Fields) }
 	}
-	codec, err := goavro.NewCodec(sink.Value.Schema())
+	framed := sink.Value.Subject() != ""
+	toJSON, fields, err := avroToJSON(sink)
 	if err != nil {
-		panic(fmt.Sprintf("the sink's schema was checked when planning: %v", err))
+		return func([]byte) []*string { return nil }
+	}
+	// A derived schema has the sink's columns in order, some under other names. A schema file has them by name.
+	if !framed {
+		fields = sink.Fields
 	}
 	return func(value []byte) []*string {
-		if sink.Value.Subject() != "" {
-			value = value[min(registryFrameBytes, len(value)):]
-		}
-		native, _, err := codec.NativeFromBinary(value)
-		row, isRecord := native.(map[string]any)
-		if err != nil || !isRecord {
+		if value == nil {
 			return nil
 		}
-		return cellsOf(sink.Fields, func(field column.Field) *string { return avroCell(row[field.Name], field.Type) })
+		if framed {
+			value = value[min(registryFrameBytes, len(value)):]
+		}
+		return jsonCells(toJSON(value), fields)
 	}
 }
 
-func cellsOf(fields []column.Field, cell func(column.Field) *string) (cells []*string) {
-	for _, field := range fields {
-		cells = append(cells, cell(field))
+// avroToJSON returns a converter, which gives nil for a value that it cannot read, and the fields that it writes.
+func avroToJSON(sink *topology.Sink) (convert func([]byte) []byte, fields []column.Field, err error) {
+	schema, err := serde.ParseAvro(sink.Value.Schema())
+	if err != nil {
+		return nil, nil, err
 	}
-	return cells
+	if fields, err = schema.Columns(); err != nil {
+		return nil, nil, err
+	}
+	for _, own := range sink.Fields { // a schema file need not say whether a timestamp has a zone
+		if i := slices.IndexFunc(fields, func(f column.Field) bool { return f.Name == own.Name }); i >= 0 && own.Type.Kind.IsTimestamp() {
+			fields[i] = own
+		}
+	}
+	reader, readerErr := serde.NewReader(serde.ReaderConfig{Format: serde.Avro, AvroSchema: schema, Fields: fields})
+	writer, writerErr := serde.NewWriter(serde.WriterConfig{Format: serde.JSON, Fields: fields})
+	return func(value []byte) []byte {
+		vectors := column.NewVectors(column.Types(fields))
+		if reader.NewDecoder().Decode(value, vectors) != nil {
+			return nil
+		}
+		object, _ := writer.NewEncoder().Encode(nil, vectors, 0) // half an object is no JSON
+		return object
+	}, fields, errors.Join(readerErr, writerErr)
 }
 
-func jsonCells(value []byte, fields []column.Field) []*string {
+func jsonCells(value []byte, fields []column.Field) (cells []*string) {
 	var row map[string]json.RawMessage
 	if json.Unmarshal(value, &row) != nil {
 		return nil
 	}
-	return cellsOf(fields, func(field column.Field) (text *string) {
+	for _, field := range fields {
+		var text *string
 		if json.Unmarshal(row[field.Name], &text) != nil {
-			return new(string(row[field.Name]))
+			text = new(string(row[field.Name]))
 		}
-		return text
-	})
+		cells = append(cells, text)
+	}
+	return cells
 }
 
-func avroCell(value any, t column.Type) *string {
-	if union, isMap := value.(map[string]any); isMap && len(union) == 1 && t.Kind < column.Row {
-		value = slices.Collect(maps.Values(union))[0]
-	}
-	switch value := value.(type) {
-	case nil:
-		return nil
-	case *big.Rat:
-		return new(value.FloatString(t.Scale))
-	case time.Time:
-		return new(value.UTC().Format("2006-01-02 15:04:05.000"))
-	case []byte:
-		return new(printable(value))
-	}
-	return new(fmt.Sprint(value))
-}
+var keepQuotes = strings.NewReplacer(`\"`, `"`, `\\`, `\`)
 
 // printable escapes, as Go does, whatever would not show: control characters, and bytes that are not UTF-8.
 func printable(data []byte) string {
 	quoted := strconv.QuoteToGraphic(string(data))
-	return strings.NewReplacer(`\"`, `"`, `\\`, `\`).Replace(quoted[1 : len(quoted)-1])
+	return keepQuotes.Replace(quoted[1 : len(quoted)-1])
 }

@@ -13,6 +13,7 @@ import (
 	"aggsvc/topology"
 
 	"github.com/linkedin/goavro/v2"
+	"github.com/twmb/franz-go/pkg/sr/srfake"
 )
 
 func TestResultsBecomeCells(t *testing.T) {
@@ -42,5 +43,29 @@ func TestResultsBecomeCells(t *testing.T) {
 		if read(nil) != nil || read(c.value[:3]) != nil {
 			t.Errorf("%s gave cells for a tombstone or a value that was cut short", c.config.Format)
 		}
+	}
+}
+
+func TestDerivedAvroReadsAsJSONDoes(t *testing.T) {
+	fields := []column.Field{
+		{Name: "day", Type: column.Of(column.Date)}, {Name: "clock", Type: column.Of(column.Time)}, {Name: "at", Type: column.TimestampOf(9)},
+		{Name: "EXPR$3", Type: column.Of(column.BigInt)}, {Name: "tags", Type: column.ArrayOf(column.Of(column.String))},
+	}
+	const row = `{"day":"2025-03-14","clock":"09:30:00","at":"2025-03-14 09:30:00.123456789","EXPR$3":7,"tags":["a",null]}`
+	vectors := column.NewVectors(column.Types(fields))
+	if err := must(serde.NewReader(serde.ReaderConfig{Format: serde.JSON, Fields: fields})).NewDecoder().Decode([]byte(row), vectors); err != nil {
+		t.Fatal(err)
+	}
+	fake := srfake.New()
+	defer fake.Close()
+	registry := must(serde.NewRegistry(serde.RegistryConfig{URL: fake.URL()}))
+	defer registry.Close()
+	writer := must(serde.NewWriter(serde.WriterConfig{Format: serde.Avro, Fields: fields, Registry: registry, Subject: "s", AutoRegister: true}))
+	if err := writer.Prepare(t.Context()); err != nil {
+		t.Fatal(err)
+	}
+	cells := newRowReader(&topology.Sink{Fields: fields, Value: writer})(must(writer.NewEncoder().Encode(nil, vectors, 0)))
+	if got := string(must(json.Marshal(cells))); got != `["2025-03-14","09:30:00","2025-03-14 09:30:00.123456789","7","[\"a\",null]"]` {
+		t.Error(got)
 	}
 }

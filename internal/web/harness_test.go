@@ -154,7 +154,7 @@ func startApplication(t *testing.T, instances int) application {
 		server := must(Listen(cfg.HTTP))
 		instance := must(engine.New(cfg, job, engine.Options{Address: server.Address(), MinMembers: instances}))
 		start(func() error { return instance.Run(t.Context()) })
-		start(func() error { return server.Serve(t.Context(), instance, job, nil) })
+		start(func() error { return server.Serve(t.Context(), instance, job, slog.New(slog.DiscardHandler)) })
 		app.urls = append(app.urls, server.URL())
 	}
 	return app

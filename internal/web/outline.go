@@ -3,7 +3,6 @@ package web
 import (
 	"slices"
 
-	"aggsvc/column"
 	"aggsvc/internal/explain"
 	"aggsvc/topology"
 )
@@ -97,14 +96,8 @@ func including(ids []string, id string) []string {
 
 func columnsOf(sink *topology.Sink) (columns []columnOutline) {
 	for i, field := range sink.Fields {
-		c := columnOutline{Name: field.Name, Key: slices.Contains(sink.KeyColumns, i)}
-		switch field.Type.Kind {
-		case column.TinyInt, column.SmallInt, column.Int, column.BigInt, column.Float, column.Double, column.Decimal:
-			c.Numeric = true
-		case column.Timestamp, column.TimestampLTZ:
-			c.Time = true
-		}
-		columns = append(columns, c)
+		kind := field.Type.Kind
+		columns = append(columns, columnOutline{field.Name, slices.Contains(sink.KeyColumns, i), kind.IsNumeric(), kind.IsTimestamp()})
 	}
 	return columns
 }

@@ -3,7 +3,6 @@ package web
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"log/slog"
 	"net"
@@ -72,12 +71,11 @@ func (s *Server) Address() string { return s.address }
 // URL returns where a browser on this host finds the page, with no final slash.
 func (s *Server) URL() string { return "http://" + reachable(s.bound, nil).String() }
 
-// Close frees the address of a Server that will not Serve. After Serve it does nothing.
+// Close frees the address of a Server that will not Serve.
 func (s *Server) Close() { s.listener.Close() }
 
 // Serve answers requests until ctx is cancelled, then frees the address and returns nil.
 func (s *Server) Serve(ctx context.Context, running *engine.Engine, job *topology.Job, log *slog.Logger) error {
-	log = cmp.Or(log, slog.New(slog.DiscardHandler))
 	gate := gate{loopback: s.bound.Addr().IsLoopback(), config: s.config, log: log}
 	server := &http.Server{
 		Handler:     newHandler(running, job, gate),
@@ -90,9 +88,6 @@ func (s *Server) Serve(ctx context.Context, running *engine.Engine, job *topolog
 	defer server.Close()
 	select {
 	case err := <-ended:
-		if errors.Is(err, net.ErrClosed) {
-			return nil
-		}
 		return fmt.Errorf("serving HTTP on %s: %w", s.bound, err)
 	case <-ctx.Done():
 		grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), stopTimeout)

@@ -40,14 +40,14 @@ func (c collector) Collect(out chan<- prometheus.Metric) {
 	all.instance(&s)
 	for _, source := range c.job.Sources {
 		all.with("source", source.Name).source(s.Totals[source.Name])
-		all.with("kind", string(report.SourceTask)).with("name", source.Name).output(s.Totals[source.Name])
+		all.of(report.SourceTask, source.Name).output(s.Totals[source.Name])
 	}
 	for _, stage := range c.job.Stages() {
 		all.with("query", stage.Query.Name).with("stage", stage.Name).stage(s.Totals[stage.Name])
-		all.with("kind", string(report.StageTask)).with("name", stage.Name).output(s.Totals[stage.Name])
+		all.of(report.StageTask, stage.Name).output(s.Totals[stage.Name])
 	}
 	for _, task := range s.Tasks {
-		all.with("kind", string(task.Kind)).with("name", task.Name).with("partition", strconv.Itoa(int(task.Partition))).task(&task, s.At)
+		all.of(task.Kind, task.Name).with("partition", strconv.Itoa(int(task.Partition))).task(&task, s.At)
 	}
 	for _, table := range s.Tables {
 		all.with("source", table.Name).gauge("table_bytes", "Size of this instance's replica of a lookup table.", float64(table.Size))
@@ -111,8 +111,8 @@ func (m series) task(t *report.Task, now time.Time) {
 	if t.Kind == report.StageTask && t.Progress != nil {
 		m.gauge("state_bytes", "Size of a task's committed state.", float64(t.Progress.StateBytes))
 	}
-	if r := t.Restore; r != nil {
-		m.gauge("restore_progress_ratio", "Share of its changelog that a restoring task has read.", float64(r.At-r.From)/float64(max(r.To-r.From, 1)))
+	if t.Restore != nil {
+		m.gauge("restore_progress_ratio", "Share of its changelog that a restoring task has read.", t.Restore.Share())
 	}
 }
 

@@ -20,6 +20,11 @@ func (m series) with(label, value string) series {
 	return series{m.out, labels}
 }
 
+// of labels a source or a stage, for the metrics that both have.
+func (m series) of(kind report.Kind, name string) series {
+	return m.with("kind", string(kind)).with("name", name)
+}
+
 func (m series) describe(name, help string) *prometheus.Desc {
 	return prometheus.NewDesc("aggsvc_"+name, help, nil, m.labels)
 }
