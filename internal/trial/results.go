@@ -6,55 +6,42 @@ import (
 	"context"
 	"maps"
 	"slices"
-	"strconv"
 
 	"github.com/tidwall/gjson"
 
-	"aggsvc/internal/kafka"
 	"aggsvc/topology"
 )
 
-const (
-	fetchBytes = 16 << 20
-	// Results of up to so many rows and bytes are sorted. More are given as they were written.
-	sortedRows, sortedBytes = 100_000, 64 << 20
-)
+// Results of up to so many rows and bytes are sorted. More are given as they were written.
+const sortedRows, sortedBytes = 100_000, 64 << 20
 
-// Rejection is a late or dead row.
-type Rejection struct {
-	Place  string // the file and line; empty for a result row
-	Reason string
-	Row    []byte // valid during the call that is given it
-}
-
-// Rejections gives the records of the job's late or dead-letter topic.
-func (t *Trial) Rejections(ctx context.Context, topic string, visit func(Rejection) error) error {
-	headers := map[string]string{}
-	return t.read(ctx, topic, func(record *topology.Record) error {
-		clear(headers)
-		topology.EachHeader(record.Headers, func(key, value []byte) { headers[string(key)] = string(value) })
-		return visit(Rejection{Place: t.placeOf(headers), Reason: headers[topology.HeaderReason], Row: record.Value})
-	})
-}
-
-// placeOf returns the file and line that a rejection's headers point to, or "" if it came from no file.
-func (t *Trial) placeOf(headers map[string]string) string {
-	partition, partitionErr := strconv.Atoi(headers[topology.HeaderPartition])
-	offset, offsetErr := strconv.Atoi(headers[topology.HeaderOffset])
-	if in := t.inputs[headers[topology.HeaderTopic]]; in != nil && partitionErr == nil && offsetErr == nil {
-		return in.place(partition, offset)
-	}
-	return ""
-}
-
-// result is a row and its identity.
+// result is a row, and the columns of its key.
 type result struct {
-	windowEnd, key string
-	row            []byte
+	windowEnd string
+	key       []keyColumn
+	row       []byte
+}
+
+// keyColumn sorts by its number, if it is one, and then by its text, which tells apart what a float64 cannot.
+type keyColumn struct {
+	number float64
+	text   string
 }
 
 func newResult(record *topology.Record) result {
-	return result{gjson.GetBytes(record.Key, "window_end").Str, string(record.Key), bytes.Clone(record.Value)}
+	r := result{row: bytes.Clone(record.Value)}
+	for name, value := range gjson.ParseBytes(record.Key).ForEach {
+		if r.key = append(r.key, keyColumn{value.Num, value.Raw}); name.Str == "window_end" {
+			r.windowEnd = value.Str
+		}
+	}
+	return r
+}
+
+func compareResults(a, b result) int {
+	return cmp.Or(cmp.Compare(a.windowEnd, b.windowEnd), slices.CompareFunc(a.key, b.key, func(a, b keyColumn) int {
+		return cmp.Or(cmp.Compare(a.number, b.number), cmp.Compare(a.text, b.text))
+	}))
 }
 
 // Results gives the rows of a query's sink, by window and key: for an updating query, its final table.
@@ -84,10 +71,10 @@ func (t *Trial) Results(ctx context.Context, sink *topology.Sink, visit func(row
 func (t *Trial) finalTable(ctx context.Context, sink *topology.Sink, visit func(row []byte) error) error {
 	table := map[string]result{}
 	err := t.read(ctx, sink.Topic, func(record *topology.Record) error {
-		if latest := newResult(record); record.Value == nil {
-			delete(table, latest.key)
+		if record.Value == nil {
+			delete(table, string(record.Key))
 		} else {
-			table[latest.key] = latest
+			table[string(record.Key)] = newResult(record)
 		}
 		return nil
 	})
@@ -98,56 +85,9 @@ func (t *Trial) finalTable(ctx context.Context, sink *topology.Sink, visit func(
 }
 
 func visitSorted(results []result, visit func(row []byte) error) error {
-	slices.SortStableFunc(results, func(a, b result) int {
-		return cmp.Or(cmp.Compare(a.windowEnd, b.windowEnd), compareKeys(a.key, b.key))
-	})
+	slices.SortStableFunc(results, compareResults)
 	for _, r := range results {
 		if err := visit(r.row); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// compareKeys orders JSON text, and runs of digits by their value, so that rank 9 comes before rank 10.
-func compareKeys(a, b string) int {
-	same := 0
-	for same < min(len(a), len(b)) && a[same] == b[same] {
-		same++
-	}
-	a, b = a[same:], b[same:]
-	return cmp.Or(leadingDigits(a)-leadingDigits(b), cmp.Compare(a, b))
-}
-
-func leadingDigits(text string) (n int) {
-	for n < len(text) && text[n]-'0' <= 9 {
-		n++
-	}
-	return n
-}
-
-// read gives the committed records of a topic, partition by partition. Each is valid during the call.
-func (t *Trial) read(ctx context.Context, topic string, visit func(*topology.Record) error) error {
-	ends, err := t.broker.Client.EndOffsets(ctx, topic)
-	if err != nil {
-		return err
-	}
-	fetcher, err := t.broker.Client.NewFetcher(fetchBytes)
-	if err != nil {
-		return err
-	}
-	defer fetcher.Close()
-	for partition := range int32(len(ends)) {
-		end := ends[kafka.TopicPartition{Topic: topic, Partition: partition}]
-		err := fetcher.Read(ctx, topic, partition, 0, end, func(records []topology.Record) error {
-			for i := range records {
-				if err := visit(&records[i]); err != nil {
-					return err
-				}
-			}
-			return nil
-		})
-		if err != nil {
 			return err
 		}
 	}

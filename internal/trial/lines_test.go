@@ -2,7 +2,6 @@ package trial
 
 import (
 	"math/rand/v2"
-	"slices"
 	"testing"
 )
 
@@ -19,12 +18,5 @@ func TestLineIndex(t *testing.T) {
 		if uneven.of(row) != lines[row] || even.of(row) != 2+7*row || len(even.runs) != 1 {
 			t.Fatalf("row %d: lines %d and %d", row, uneven.of(row), even.of(row))
 		}
-	}
-}
-
-func TestKeysSortByNumber(t *testing.T) {
-	keys := []string{`{"k":"a","n":2}`, `{"k":"a","n":9}`, `{"k":"a","n":10}`, `{"k":"a","n":100}`, `{"k":"b","n":1}`}
-	if !slices.IsSortedFunc(keys, compareKeys) {
-		t.Errorf("sorted as %v", slices.SortedFunc(slices.Values(keys), compareKeys))
 	}
 }
