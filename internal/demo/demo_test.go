@@ -31,8 +31,9 @@ func TestTraffic(t *testing.T) {
 			}
 		}
 	}
+	const bothEvery = 7700 // such a click is only late
 	clicks := counts[Clicks]
-	if clicks < 8000 || clicks > 10000 || counts[Orders] < 500 || counts["late"] != clicks/lateEvery || counts["dead"] != clicks/deadEvery-clicks/7700 {
+	if clicks < 8000 || clicks > 10000 || counts[Orders] < 500 || counts["late"] != clicks/lateEvery || counts["dead"] != clicks/deadEvery-clicks/bothEvery {
 		t.Errorf("three minutes gave %v", counts)
 	}
 }

@@ -85,8 +85,10 @@ func (f *Feed) Send(ctx context.Context, events []Event) error {
 	for len(records) > 0 && ctx.Err() == nil {
 		// A transaction that was cut short would hold up the topics' readers until it timed out.
 		err := f.committer.Commit(context.WithoutCancel(ctx), nil, records, nil)
-		if _, again := errors.AsType[*kafka.CommitError](err); !again {
+		if err == nil {
 			f.Sent += int64(len(records))
+		}
+		if _, again := errors.AsType[*kafka.CommitError](err); !again {
 			return err
 		}
 	}
