@@ -3,8 +3,9 @@
 // Invariants:
 //  1. Results go to standard output, and everything else to standard error (TestTryAccountsForEveryRow).
 //  2. The exit code is 0 when done, 1 after a failure while running, and 2 for bad usage or configuration (TestMistakes).
-//  3. No command overwrites a file that it reads, or a job file (TestTryKeepsItsInputs, TestInitFromFile).
+//  3. No command overwrites a file that it reads, or a job file (TestOutputsKeepInputs, TestInitFromFile).
 //  4. Text from records reaches a terminal with its control characters escaped (TestTableEscapesControls).
+//  5. A terminal shows a bar for as long as a restore or a bounded run lasts (TestBarsOnATerminal).
 package cli
 
 import (
@@ -17,11 +18,9 @@ import (
 	"syscall"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
 
 	"aggsvc/internal/engine"
 	"aggsvc/internal/plan"
-	"aggsvc/internal/suggest"
 )
 
 // Version is set for a release, with -ldflags "-X aggsvc/internal/cli.Version=v1.2.3".
@@ -100,16 +99,6 @@ func (a *app) rootCommand() *cobra.Command {
 	root.SetOut(a.Out)
 	root.SetErr(a.Err)
 	return root
-}
-
-func suggestFlag(command *cobra.Command, err error) error {
-	name, unknown := strings.CutPrefix(err.Error(), "unknown flag: ")
-	if !unknown {
-		return err
-	}
-	var names []string
-	command.Flags().VisitAll(func(flag *pflag.Flag) { names = append(names, "--"+flag.Name) })
-	return fmt.Errorf("%w%s", err, suggest.Hint(name, names))
 }
 
 func version() string {

@@ -2,20 +2,21 @@ package cli
 
 import (
 	"bytes"
+	"cmp"
 	"context"
-	"net"
+	"io"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
 	"testing"
-	"time"
 
-	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"aggsvc/internal/plan"
 	"aggsvc/test/broker"
+	"aggsvc/test/system/rig"
 )
 
 const revenueJob = `application: shop
@@ -111,70 +112,68 @@ func (s *syncBuffer) String() string {
 	return s.b.String()
 }
 
-// background starts a command, whose two outputs go to one buffer. stop interrupts it and returns its exit code.
+// background starts a command, whose outputs go to one buffer unless streams has its own Err. stop interrupts it and returns its exit code.
 func background(t *testing.T, line string, streams Streams) (output *syncBuffer, stop func() int) {
 	ctx, cancel := context.WithCancel(t.Context())
 	output, code := &syncBuffer{}, make(chan int, 1)
-	streams.Out, streams.Err = output, output
+	streams.Out, streams.Err = output, cmp.Or[io.Writer](streams.Err, output)
 	go func() { code <- Run(ctx, strings.Fields(line), streams, plan.Options{}) }()
 	stop = sync.OnceValue(func() int { cancel(); return <-code })
 	t.Cleanup(func() { stop() })
 	return output, stop
 }
 
-func eventually(t *testing.T, what any, holds func() bool) {
+// await waits for a pattern in a command's output, and returns its first match.
+func await(t *testing.T, output *syncBuffer, pattern string) (found string) {
 	t.Helper()
-	for deadline := time.Now().Add(time.Minute); !holds(); time.Sleep(20 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatalf("still waiting: %v", what)
-		}
-	}
+	rig.Until(t, func() error {
+		found = regexp.MustCompile(pattern).FindString(output.String())
+		return rig.Unless(found != "", "no %q in:\n%s", pattern, output)
+	})
+	return found
 }
 
 // closedPort returns a loopback address that was this test's a moment ago.
 func closedPort(t *testing.T) string {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	address, err := broker.FreeAddr()
 	must(t, err)
-	defer listener.Close()
-	return listener.Addr().String()
+	return address
 }
 
 // cluster is a broker with one topic, and job.yaml over it in the test's folder.
 type cluster struct {
-	brokers            []string
+	*rig.Kafka
 	application, topic string
 }
 
 func newCluster(t *testing.T, values ...string) cluster {
-	c := cluster{brokers: broker.ForTest(t), application: broker.UniqueName(t)}
+	return clusterOn(t, broker.ForTest(t), values...)
+}
+
+func clusterOn(t *testing.T, brokers []string, values ...string) cluster {
+	c := cluster{Kafka: rig.Connect(t, brokers), application: broker.UniqueName(t)}
 	c.topic = "orders-" + c.application
 	job := strings.NewReplacer("application: shop", "application: "+c.application, "topic: orders", "topic: "+c.topic).Replace(revenueJob)
-	inFolder(t, "job.yaml", job+"kafka: {brokers: ["+strings.Join(c.brokers, ", ")+"]}\n")
-	client, err := kgo.NewClient(kgo.SeedBrokers(c.brokers...))
-	must(t, err)
-	defer client.Close()
-	_, err = kadm.NewClient(client).CreateTopic(t.Context(), 1, -1, nil, c.topic)
-	must(t, err)
+	inFolder(t, "job.yaml", job+"kafka: {brokers: ["+strings.Join(brokers, ", ")+"]}\n")
+	c.CreateTopic(c.topic, 1, nil)
 	for _, value := range values {
-		must(t, client.ProduceSync(t.Context(), &kgo.Record{Topic: c.topic, Value: []byte(value)}).FirstErr())
+		c.Produce(&kgo.Record{Topic: c.topic, Value: []byte(value)})
 	}
 	return c
 }
 
 func lines(text string) []string { return strings.Split(strings.TrimSpace(text), "\n") }
 
-// consume returns the first committed values of a topic, sorted.
+// consume returns the committed values of a topic, sorted, once there are at least count.
 func (c cluster) consume(t *testing.T, topic string, count int) (values []string) {
 	t.Helper()
-	client, err := kgo.NewClient(kgo.SeedBrokers(c.brokers...), kgo.ConsumeTopics(topic), kgo.FetchIsolationLevel(kgo.ReadCommitted()))
-	must(t, err)
-	defer client.Close()
-	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
-	defer cancel()
-	for len(values) < count {
-		client.PollFetches(ctx).EachRecord(func(r *kgo.Record) { values = append(values, string(r.Value)) })
-		must(t, ctx.Err())
-	}
+	rig.Until(t, func() error {
+		values = nil
+		for _, record := range c.Read(topic) {
+			values = append(values, string(record.Value))
+		}
+		return rig.Unless(len(values) >= count, "%s has %d records, want %d", topic, len(values), count)
+	})
 	slices.Sort(values)
 	return values
 }

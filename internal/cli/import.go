@@ -50,10 +50,3 @@ func (a *app) importCommand() *cobra.Command {
 	}
 	return command
 }
-
-func (a *app) schemaCommand() *cobra.Command {
-	return &cobra.Command{
-		Use: "schema", Short: "Print the JSON Schema of the job file, for editors", Args: noArguments,
-		RunE: func(*cobra.Command, []string) error { return a.print(string(config.JSONSchema())) },
-	}
-}

@@ -26,7 +26,7 @@ func TestInitFromFile(t *testing.T) {
 // initAndDrain writes a job for the cluster's topic, runs it, and returns it with the run's log.
 func initAndDrain(t *testing.T, c cluster, flags string) (job, log string) {
 	t.Setenv("AGGSVC_HTTP__LISTEN", "127.0.0.1:0")
-	command(t, 0, "init -o new.yaml --application "+c.application+" --brokers "+strings.Join(c.brokers, ",")+" "+flags)
+	command(t, 0, "init -o new.yaml --application "+c.application+" --brokers "+strings.Join(c.Brokers, ",")+" "+flags)
 	_, log = command(t, 0, "run -c new.yaml --drain")
 	return contentOf(t, "new.yaml"), log
 }
@@ -36,7 +36,7 @@ func TestInitFromTopic(t *testing.T) {
 	job, log := initAndDrain(t, c, "--topic "+c.topic)
 	contains(t, job, "column: ts", "delay: 1m")
 	contains(t, log, "6 used, 0 filtered, 0 late, 0 dead; 2 results")
-	_, log = command(t, exitUsage, "init -o - --brokers "+c.brokers[0]+" --topic x"+c.topic)
+	_, log = command(t, exitUsage, "init -o - --brokers "+c.Brokers[0]+" --topic x"+c.topic)
 	contains(t, log, `did you mean "`+c.topic+`"?`)
 }
 
@@ -53,6 +53,6 @@ func TestInitFromRegistry(t *testing.T) {
 	contains(t, log, "2 used, 0 filtered, 0 late, 0 dead; 1 result")
 	job, _ = command(t, 0, "init -o - --subject sales-value --registry "+registry.URL())
 	contains(t, job, "topic: sales", "column: sent", "SUM(amount)")
-	_, log = command(t, exitFailed, "init -o - --brokers "+c.brokers[0]+" --topic "+c.topic)
+	_, log = command(t, exitFailed, "init -o - --brokers "+c.Brokers[0]+" --topic "+c.topic)
 	contains(t, log, "give --registry URL")
 }

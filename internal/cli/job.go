@@ -3,8 +3,8 @@ package cli
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
+	"io/fs"
 	"log/slog"
 
 	"aggsvc/internal/config"
@@ -12,8 +12,6 @@ import (
 	"aggsvc/internal/plan"
 	"aggsvc/serde"
 	"aggsvc/topology"
-
-	"github.com/spf13/cobra"
 )
 
 // job is a job file and its plan.
@@ -23,31 +21,18 @@ type job struct {
 	registry *serde.Registry // nil for none
 }
 
-func (j *job) close() {
-	if j.registry != nil {
-		j.registry.Close()
-	}
-}
+func (j *job) close() { j.registry.Close() }
 
-// jobFlag adds the flag that names the job file.
-func jobFlag(command *cobra.Command) *string {
-	path := command.Flags().StringP("config", "c", "", "the job `FILE`")
-	cobra.CheckErr(command.MarkFlagFilename("config", "yaml", "yml"))
-	command.PreRunE = func(*cobra.Command, []string) error {
-		if *path == "" {
-			return errors.New("name the job file with -c FILE; `aggsvc init` writes a first one")
-		}
-		return nil
+// files returns the job file, and the schemas that it names.
+func (j *job) files() []fs.FileInfo {
+	paths := []string{j.config.File}
+	for _, source := range j.config.Sources {
+		paths = append(paths, source.SchemaFile, source.KeySchemaFile)
 	}
-	return path
-}
-
-// noArguments refuses them with the likeliest remedy.
-func noArguments(command *cobra.Command, args []string) error {
-	if len(args) > 0 {
-		return fmt.Errorf("%s takes no argument %q; the form is: %s", command.Name(), args[0], command.UseLine())
+	for _, query := range j.config.Queries {
+		paths = append(paths, query.Sink.SchemaFile)
 	}
-	return nil
+	return filesAt(paths...)
 }
 
 // loadJob reads, checks and plans a job file.

@@ -3,8 +3,8 @@ package cli
 import (
 	"context"
 	"errors"
+	"io/fs"
 	"log/slog"
-	"os"
 	"runtime/pprof"
 	"time"
 
@@ -53,7 +53,7 @@ func (a *app) run(ctx context.Context, path string, flags runFlags) error {
 	}
 	defer j.close()
 	if flags.cpuProfile != "" {
-		stop, err := profileCPU(flags.cpuProfile)
+		stop, err := profileCPU(flags.cpuProfile, j.files())
 		if err != nil {
 			return err
 		}
@@ -71,7 +71,7 @@ func (a *app) run(ctx context.Context, path string, flags runFlags) error {
 	}
 	limitMemory(j.config.Runtime.Memory)
 	began := time.Now()
-	stop := bar.follow(func() step { return stepOf(s.instance.Snapshot()) })
+	stop := bar.follow(stepsOf(s.instance.Snapshot))
 	err = s.run(ctx)
 	stop()
 	if err == nil && flags.mode() != engine.Continuous {
@@ -95,10 +95,13 @@ func (a *app) closeBoundedRun(ctx context.Context, s *service, log *slog.Logger,
 	}
 }
 
-func profileCPU(path string) (stop func(), err error) {
-	file, err := os.Create(path)
+func profileCPU(path string, read []fs.FileInfo) (stop func(), err error) {
+	file, err := openOutput("--cpu-profile", path, read)
 	if err != nil {
-		return nil, usagef("--cpu-profile: %w", err)
+		return nil, err
+	}
+	if err := empty(file); err != nil {
+		return nil, errors.Join(err, file.Close())
 	}
 	if err := pprof.StartCPUProfile(file); err != nil {
 		return nil, errors.Join(err, file.Close())

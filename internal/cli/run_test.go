@@ -2,15 +2,13 @@ package cli
 
 import (
 	"encoding/json"
-	"io"
 	"net/http"
-	"regexp"
 	"slices"
 	"strings"
 	"testing"
 
-	"aggsvc/configs"
 	"aggsvc/internal/engine/report"
+	"aggsvc/test/system/rig"
 )
 
 func TestDrainStatusReset(t *testing.T) {
@@ -43,20 +41,14 @@ func TestDrainStatusReset(t *testing.T) {
 	contains(t, log, "3 used, 1 filtered, 1 late, 1 dead; 1 result\n")
 }
 
-var pageAddress = regexp.MustCompile(`http://127\.0\.0\.1:\d+`)
-
 // awaitReady waits for the address in a command's output to answer its readiness probe.
 func awaitReady(t *testing.T, output *syncBuffer) {
-	eventually(t, output, func() bool {
-		address := pageAddress.FindString(output.String())
-		if address == "" {
-			return false
-		}
+	address := await(t, output, `http://127\.0\.0\.1:\d+`)
+	rig.Until(t, func() error {
 		response, err := http.Get(address + "/readyz")
 		must(t, err)
 		defer response.Body.Close()
-		_, _ = io.Copy(io.Discard, response.Body)
-		return response.StatusCode == http.StatusOK
+		return rig.Unless(response.StatusCode == http.StatusOK, "not ready:\n%s", output)
 	})
 }
 
@@ -86,32 +78,4 @@ func TestUnreachableBroker(t *testing.T) {
 	inFolder(t, "job.yaml", revenueJob+"kafka: {brokers: ["+address+"]}\n")
 	_, log := command(t, exitFailed, "run -c job.yaml")
 	contains(t, log, address, "kafka.brokers")
-}
-
-func TestDemo(t *testing.T) {
-	output, stop := background(t, "demo --listen 127.0.0.1:0", Streams{})
-	awaitReady(t, output)
-	for _, query := range []string{"traffic", "daily_sales", "top_items", "conversion"} {
-		eventually(t, output, func() bool { return strings.Contains(output.String(), "== "+query+" ==") })
-	}
-	if code := stop(); code != 0 || !regexp.MustCompile(`[1-9]\d* late, [1-9]\d* dead`).MatchString(output.String()) {
-		t.Errorf("exit code %d: %s", code, output)
-	}
-	command(t, 0, "demo --listen 127.0.0.1:0 --duration 1ms")
-}
-
-func TestGenerate(t *testing.T) {
-	c := newCluster(t)
-	write(t, "shop.yaml", string(configs.Shop))
-	t.Setenv("AGGSVC_KAFKA__BROKERS", strings.Join(c.brokers, ","))
-	for _, source := range []string{"CLICKS", "ORDERS", "PRODUCTS"} {
-		t.Setenv("AGGSVC_SOURCES__"+source+"__TOPIC", c.application+"-"+source)
-	}
-	output, stop := background(t, "generate -c shop.yaml --rate 500", Streams{})
-	eventually(t, output, func() bool { return strings.Contains(output.String(), "Sending") })
-	contains(t, c.consume(t, c.application+"-PRODUCTS", 12)[0], `{"id":"p01","name":`)
-	contains(t, c.consume(t, c.application+"-CLICKS", 100)[0], `"visitor":`)
-	if code := stop(); code != 0 {
-		t.Errorf("exit code %d: %s", code, output)
-	}
 }

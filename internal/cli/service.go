@@ -28,7 +28,11 @@ func newService(cfg *config.Job, plan *topology.Job, options engine.Options) (*s
 	}
 	options.Address = server.Address()
 	instance, err := engine.New(cfg, plan, options)
-	return &service{config: cfg, plan: plan, log: options.Logger, server: server, instance: instance}, err
+	if err != nil {
+		server.Close()
+		return nil, err
+	}
+	return &service{config: cfg, plan: plan, log: options.Logger, server: server, instance: instance}, nil
 }
 
 func (s *service) url() string { return s.server.URL() }

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -84,11 +85,17 @@ func condition(application *report.Application) string {
 	return "is running on " + members
 }
 
+// sourceTable also has the results of the queries with no stages, which only their sources count.
 func sourceTable(out *strings.Builder, application *report.Application) *table {
-	t := newTable(out, "source", "topic", ">lag", ">used", ">filtered", ">late", ">dead", ">tombstones")
+	headings := []string{"source", "topic", ">lag", ">read", ">used", ">filtered", ">late", ">dead", ">tombstones"}
+	if slices.ContainsFunc(application.Queries, func(q report.Query) bool { return !hasStages(application, q) }) {
+		headings = append(headings, ">direct results")
+	}
+	t := newTable(out, headings...)
 	for _, s := range application.Sources {
 		c := s.Counts
-		_ = t.add(append([]string{s.Name, s.Topic}, commas(s.Lag, c.Used, c.Filtered, c.Late, c.Dead, c.Tombstones)...)...)
+		figures := commas(s.Lag, c.Used+c.Filtered+c.Late+c.Dead+c.Tombstones, c.Used, c.Filtered, c.Late, c.Dead, c.Tombstones, c.Results)
+		_ = t.add(append([]string{s.Name, s.Topic}, figures...)[:len(headings)]...)
 	}
 	return t
 }
@@ -96,16 +103,23 @@ func sourceTable(out *strings.Builder, application *report.Application) *table {
 func queryTable(out *strings.Builder, application *report.Application) *table {
 	t := newTable(out, "query", "topic", "watermark", ">state", ">results", ">late", ">dead")
 	for _, q := range application.Queries {
-		cells := []string{q.Name, q.Topic, watermarkText(q.Watermark), humanize.IBytes(uint64(q.StateBytes))}
-		_ = t.add(append(cells, commas(q.Counts.Results, q.Counts.Late, q.Counts.Dead)...)...)
+		cells := []string{"-", "-", "direct", "-", "-"}
+		if hasStages(application, q) {
+			cells = append([]string{watermarkText(q.Watermark), humanize.IBytes(uint64(q.StateBytes))}, commas(q.Counts.Results, q.Counts.Late, q.Counts.Dead)...)
+		}
+		_ = t.add(append([]string{q.Name, q.Topic}, cells...)...)
 	}
 	return t
+}
+
+func hasStages(application *report.Application, query report.Query) bool {
+	return slices.ContainsFunc(application.Tasks, func(task report.Task) bool { return task.Query == query.Name })
 }
 
 func memberTable(out *strings.Builder, application *report.Application) *table {
 	t := newTable(out, "instance", "host", "http", ">tasks", "mode")
 	for _, m := range application.Members {
-		mode := cmp.Or(m.Mode, "continuous")
+		mode := cmp.Or(m.Mode, "-")
 		if m.Superseded {
 			mode = "superseded by a newer job"
 		}
@@ -123,11 +137,9 @@ func taskTable(out *strings.Builder, application *report.Application) *table {
 }
 
 func taskNote(task report.Task) string {
-	switch r := task.Restore; {
-	case r != nil:
-		return fmt.Sprintf("restoring, %d%%", 100*(r.At-r.From)/max(1, r.To-r.From))
-	case task.Blocked != "":
-		return "blocked: " + task.Blocked
+	switch {
+	case task.Restore != nil:
+		return fmt.Sprintf("restoring, %d%%", int(100*task.Restore.Share()))
 	case task.Progress != nil && task.Progress.Idle:
 		return "idle"
 	}

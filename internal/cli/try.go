@@ -86,13 +86,6 @@ func (a *app) try(ctx context.Context, path string, flags tryFlags) (err error) 
 	return t.run(ctx, run)
 }
 
-func within(flag string, value, most int) error {
-	if value < 1 || value > most {
-		return usagef("%s is %d; give a number from 1 to %d", flag, value, most)
-	}
-	return nil
-}
-
 // planTrial plans one query of a job, to read and write plain JSON.
 func (a *app) planTrial(ctx context.Context, path, query string) (*job, error) {
 	cfg, err := config.Load(path)
@@ -123,7 +116,7 @@ func (t *attempt) run(ctx context.Context, run *trial.Trial) error {
 			return err
 		}
 	}
-	stop := t.progress.follow(func() step { return stepOf(run.Snapshot()) })
+	stop := t.progress.follow(stepsOf(run.Snapshot))
 	counts, err := run.Drain(ctx)
 	stop()
 	if err != nil {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"io/fs"
 	"maps"
-	"os"
 	"slices"
 	"strings"
 
@@ -42,7 +41,8 @@ func parseInputs(flags, sources []string) (map[string]string, error) {
 	paths := map[string]string{}
 	for _, flag := range flags {
 		name, path, named := strings.Cut(flag, "=")
-		if !named && len(sources) == 1 {
+		// A path may hold "=" too, as in day=14/orders.csv.
+		if len(sources) == 1 && (!named || name != sources[0] && filesAt(flag) != nil) {
 			name, path = sources[0], flag
 		}
 		switch _, repeated := paths[name]; {
@@ -95,16 +95,8 @@ func (t *attempt) isLarge() bool {
 }
 
 // filesRead returns every file that the command line or the job names as input.
-func (t *attempt) filesRead() (files []fs.FileInfo) {
-	paths := append(slices.Collect(maps.Values(t.paths)), t.job.config.File)
-	for _, source := range t.job.config.Sources {
-		paths = append(paths, source.SchemaFile, source.KeySchemaFile)
-	}
-	for _, path := range paths {
-		if info, err := os.Stat(path); err == nil {
-			files = append(files, info)
-		}
-	}
+func (t *attempt) filesRead() []fs.FileInfo {
+	files := append(t.job.files(), filesAt(slices.Collect(maps.Values(t.paths))...)...)
 	for _, in := range t.inputs {
 		files = append(files, in.info) // standard input may be a file
 	}

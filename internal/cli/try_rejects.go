@@ -8,7 +8,6 @@ import (
 	"errors"
 	"io/fs"
 	"os"
-	"slices"
 
 	"aggsvc/internal/trial"
 )
@@ -25,46 +24,26 @@ type rejects struct {
 
 // createRejects checks both paths before it empties either.
 func createRejects(latePath, deadPath string, read []fs.FileInfo) (late, dead *rejects, err error) {
-	if err := errors.Join(checkOutput("--late", latePath, read), checkOutput("--dead", deadPath, read)); err != nil {
-		return nil, nil, err
-	}
 	late, dead = &rejects{}, &rejects{}
-	if err := late.create("--late", latePath); err != nil {
-		return nil, nil, err
+	err = errors.Join(late.open("--late", latePath, read), dead.open("--dead", deadPath, read))
+	if err == nil && isAmong(deadPath, filesAt(latePath)) {
+		err = usagef("--late and --dead both name %s; give each a file of its own", deadPath)
 	}
-	if info, err := os.Stat(latePath); err == nil && isAmong(deadPath, []fs.FileInfo{info}) {
-		return nil, nil, errors.Join(usagef("--late and --dead both name %s; give each a file of its own", deadPath), late.close())
+	if err == nil {
+		err = errors.Join(empty(late.file), empty(dead.file))
 	}
-	if err := dead.create("--dead", deadPath); err != nil {
-		return nil, nil, errors.Join(err, late.close())
+	if err != nil {
+		return nil, nil, errors.Join(err, late.close(), dead.close())
 	}
 	return late, dead, nil
 }
 
-func checkOutput(flag, path string, read []fs.FileInfo) error {
-	switch {
-	case path == standardStream:
-		return usagef("%s -: standard output is for the results; name a file, or /dev/stderr", flag)
-	case isAmong(path, read):
-		return usagef("%s %s would overwrite an input; name another file", flag, path)
+func (r *rejects) open(flag, path string, read []fs.FileInfo) (err error) {
+	if path != "" {
+		r.file, err = openOutput(flag, path, read)
+		r.out = bufio.NewWriter(r.file)
 	}
-	return nil
-}
-
-func isAmong(path string, files []fs.FileInfo) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.Mode().IsRegular() && slices.ContainsFunc(files, func(other fs.FileInfo) bool { return os.SameFile(info, other) })
-}
-
-func (r *rejects) create(flag, path string) (err error) {
-	if path == "" {
-		return nil
-	}
-	if r.file, err = os.Create(path); err != nil {
-		return usagef("%s: cannot write %s: %w; name another file", flag, path, withoutPath(err))
-	}
-	r.out = bufio.NewWriter(r.file)
-	return nil
+	return err
 }
 
 func (r *rejects) add(rejection trial.Rejection) error {

@@ -2,12 +2,11 @@ package cli
 
 import (
 	"io"
-	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 
-	"aggsvc/column"
+	"aggsvc/test/system/rig"
 )
 
 func TestTryAccountsForEveryRow(t *testing.T) {
@@ -50,14 +49,20 @@ func TestTryPrintsTheFinalTable(t *testing.T) {
 	contains(t, log, "pick one with --query: revenue, totals")
 }
 
-func TestTryKeepsItsInputs(t *testing.T) {
-	inFolder(t, "job.yaml", revenueJob, "o.jsonl", orders)
-	must(t, os.Symlink("o.jsonl", "link"))
-	for _, flags := range []string{"--late ./o.jsonl", "--dead link", "--dead job.yaml", "--late x --dead ./x"} {
-		command(t, 2, "try -c job.yaml --input orders=o.jsonl "+flags)
+func TestTryTakesAPathWithAnEqualsSign(t *testing.T) {
+	inFolder(t, "job.yaml", revenueJob, "day=14.jsonl", orders)
+	for _, input := range []string{"day=14.jsonl", "orders=day=14.jsonl"} {
+		if out, _ := command(t, 0, "try -c job.yaml --input "+input); out != revenue {
+			t.Errorf("%s gave:\n%s", input, out)
+		}
 	}
-	if contentOf(t, "o.jsonl") != orders || contentOf(t, "job.yaml") != revenueJob {
-		t.Error("an input was overwritten")
+}
+
+func TestTrySortsByKey(t *testing.T) {
+	inFolder(t, "job.yaml", "{application: a, sources: {s: {columns: [k DOUBLE]}}, queries: {q: {sql: SELECT DISTINCT k FROM s}}}")
+	out, _ := command(t, 0, "try -c job.yaml --input -", "k\n10\n1.5\n-3\n9\n1.25\n-20\n")
+	if got := strings.NewReplacer(`{"k":`, "", "}\n", " ").Replace(out); got != "-20.0 -3.0 1.25 1.5 9.0 10.0 " {
+		t.Errorf("sorted as %s", got)
 	}
 }
 
@@ -75,24 +80,8 @@ func TestTryLeavesNothingBehind(t *testing.T) {
 	stdin, typing := io.Pipe()
 	defer typing.Close()
 	output, interrupt := background(t, "try -c job.yaml --input -", Streams{In: stdin})
-	eventually(t, output, func() bool { return len(left()) > 0 })
+	rig.Until(t, func() error { return rig.Unless(len(left()) > 0, "no temporary folder: %s", output) })
 	if code := interrupt(); code != 1 || len(left()) > 0 || output.String() != "aggsvc: interrupted\n" {
 		t.Errorf("exit code %d, left %v: %s", code, left(), output)
-	}
-}
-
-func TestTableEscapesControls(t *testing.T) {
-	var out strings.Builder
-	table := newResultTable(&out, []column.Field{{Name: "shop", Type: column.Of(column.String)}, {Name: "n", Type: column.Of(column.Int)}})
-	for _, row := range []string{`{"shop":"\u001b[2J\n\u202e","n":100}`, `{"shop":"東京","n":null}`} {
-		must(t, table.addResult([]byte(row)))
-	}
-	must(t, table.flush())
-	want := `shop                n
-\x1b[2J\n\u202e   100
-東京             NULL
-`
-	if out.String() != want {
-		t.Errorf("got\n%s", &out)
 	}
 }

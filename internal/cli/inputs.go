@@ -76,25 +76,3 @@ func withoutPath(err error) error {
 	}
 	return err
 }
-
-func existsError(path string) error {
-	return usagef("%s exists, and is left as it is; name another file with -o, or print the job with -o -", path)
-}
-
-// writeNew writes a job to standard output or to a file that does not exist yet.
-func (a *app) writeNew(path string, content []byte) error {
-	if path == standardStream {
-		return a.print(string(content))
-	}
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
-	if errors.Is(err, fs.ErrExist) {
-		return existsError(path)
-	} else if err != nil {
-		return usagef("cannot write %s: %w; name another file with -o", path, withoutPath(err))
-	}
-	_, err = file.Write(content)
-	if err = errors.Join(err, file.Close()); err != nil {
-		os.Remove(path)
-	}
-	return err
-}
