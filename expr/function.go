@@ -11,7 +11,7 @@ import (
 type Function struct {
 	Name      string
 	Signature string // the accepted forms, one a line, for the reference and for errors
-	Doc       string // one line
+	Doc       string // one line, for the reference
 	Bind      BindFunc
 }
 

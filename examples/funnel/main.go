@@ -4,6 +4,7 @@
 package main
 
 import (
+	"fmt"
 	"net/url"
 	"strings"
 
@@ -30,7 +31,7 @@ var site = expr.Function{
 	Bind: expr.Takes(text).Returns(text, func(c *expr.Call, row int) error {
 		address, err := url.Parse(string(c.Args[0].Bytes(row)))
 		if err != nil {
-			return err
+			return fmt.Errorf("%w; filter out the rows that hold no URL", err)
 		}
 		c.Out.AppendBytes([]byte(strings.TrimPrefix(strings.ToLower(address.Hostname()), "www.")))
 		return nil

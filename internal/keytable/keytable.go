@@ -3,7 +3,10 @@
 // Invariants:
 //  1. Ids are dense and follow insertion order, whatever the hash seed, so
 //     walking a table is deterministic (TestAgreesWithMap).
-//  2. The table holds no pointers, so the garbage collector never scans it.
+//  2. InternAll gives the ids that Intern would, one key at a time (TestInternAllAgreesWithIntern).
+//  3. A table that is reset fills again without allocating (TestResetKeepsMemory).
+//
+// A Go map was rejected: it holds a pointer for each key, which the garbage collector would follow.
 package keytable
 
 import (

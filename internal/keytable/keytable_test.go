@@ -46,6 +46,28 @@ func TestAgreesWithMap(t *testing.T) {
 	}
 }
 
+func TestInternAllAgreesWithIntern(t *testing.T) {
+	random := rand.New(rand.NewPCG(2, 2))
+	var together, apart Table
+	for len(together.slots) <= 4*cachedSlots {
+		lookups := make([]Lookup, random.IntN(3*fetchedTogether))
+		for i := range lookups {
+			key := binary.LittleEndian.AppendUint16(make([]byte, 12*random.IntN(2)), uint16(random.IntN(8000)))
+			lookups[i] = Lookup{Scope: random.Int32N(3) - 1, Key: key}
+		}
+		together.InternAll(lookups)
+		for _, l := range lookups {
+			want := int32(-1)
+			if l.Scope >= 0 {
+				want = apart.Intern(l.Scope, l.Key)
+			}
+			if l.ID != want {
+				t.Fatalf("%x in scope %d has id %d, want %d", l.Key, l.Scope, l.ID, want)
+			}
+		}
+	}
+}
+
 func TestResetKeepsMemory(t *testing.T) {
 	var table Table
 	key := make([]byte, 12)

@@ -1,4 +1,7 @@
 // Package suggest finds the valid name that a misspelt one was meant to be.
+//
+// Invariants:
+//  1. The answer does not depend on the order of the candidates, which may come from a map (TestHint).
 package suggest
 
 import (
