@@ -1,5 +1,6 @@
 #!/bin/sh
-# Checks the deployment files with their own tools. It needs Go, promtool and docker-compose, and no container engine.
+# Checks the deployment files with their own tools, and runs a release archive.
+# It needs Go, Git, promtool and docker-compose, and no container engine.
 set -eu
 cd "$(dirname "$0")"
 

@@ -1,4 +1,4 @@
-// Package check reads the deployment files with their own tools' parsers.
+// Package check reads the deployment files with their own tools' parsers, and runs a release archive.
 // It is a module of its own, so that aggsvc does not depend on those.
 package check
 

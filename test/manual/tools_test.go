@@ -17,7 +17,7 @@ var otherTools = map[string]string{
 	"go run ./bench":             "needs Java and an idle machine; bench has tests of its own",
 	"go run ./examples/funnel":   "the test of examples/funnel runs this job on this file",
 	"internal/web/lint.sh":       "needs Node.js; .ci/run runs it",
-	"deploy/release.sh":          "compiles for four platforms, which takes minutes; .ci/run only lints it",
+	"deploy/release.sh":          "needs Git; deploy/validate.sh builds and runs this platform's archive",
 	"docker":                     "needs a container engine; deploy/validate.sh checks the files",
 	"export AGGSVC_HTTP__TOKEN=": "belongs to the docker commands",
 	"kubectl":                    "needs a cluster; deploy/validate.sh checks the objects",
