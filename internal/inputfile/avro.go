@@ -58,7 +58,7 @@ func (a *avroRows) next() (Row, error) {
 	if err != nil {
 		return row, err
 	}
-	if row.Data, row.Fault = a.whole.toObject(record); row.Fault != nil {
+	if row.Data, row.Partial = a.whole.toObject(record); row.Partial != nil {
 		row.Data, row.Fault = a.wanted.toObject(record)
 	}
 	if row.Fault != nil {

@@ -62,6 +62,8 @@ type Row struct {
 	// Fault says why the row could not be made into an object. Data is then the row as it was written:
 	// in Avro as JSON, or failing that in hexadecimal.
 	Fault error
+	// Partial says why Data has only the fields that were asked for: another could not be read.
+	Partial error
 }
 
 // File is an open file.

@@ -72,7 +72,7 @@ func (d *drafter) summary() string {
 	summary := fmt.Sprintf("%d columns from %d records; event time from %s; delay %s",
 		len(d.sample.Columns), len(d.decoded.partitions), d.clock.name, config.FormatDuration(d.clock.delay()))
 	if left := d.decoded.leftOut; left.count > 0 {
-		summary += fmt.Sprintf(".\nLeft out %d of the sample, such as %v", left.count, left.cause)
+		summary += fmt.Sprintf("; left out %d of the sample, such as %v", left.count, left.cause)
 	}
 	return summary
 }

@@ -1,6 +1,7 @@
 package scaffold
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -84,8 +85,8 @@ func (s *Sample) addRows(file *inputfile.File) error {
 			return nil
 		case err != nil:
 			return err
-		case row.Fault != nil:
-			s.leftOut.add(file.Place(row.Line), row.Fault)
+		case row.Fault != nil || row.Partial != nil:
+			s.leftOut.add(file.Place(row.Line), cmp.Or(row.Fault, row.Partial))
 		case !s.add(row.Data, 0, file.Place(row.Line)):
 			return nil
 		}

@@ -5,6 +5,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/linkedin/goavro/v2"
+
 	"aggsvc/internal/config"
 	"aggsvc/internal/inputfile"
 	"aggsvc/internal/plan"
@@ -90,6 +92,19 @@ func TestARareBadTimeKeepsItsColumn(t *testing.T) {
 	}
 }
 
+func drafted(t *testing.T, content string) *Draft {
+	t.Helper()
+	sample, err := sampleOf(content)
+	if err != nil {
+		t.Fatal(err)
+	}
+	d, err := Write(t.Context(), sample, Options{Topic: "t"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return d
+}
+
 func TestRowsLeftOut(t *testing.T) {
 	const rows = "Oslo,1.50,2025-03-14 09:00\nBern,2.25,2025-03-14 09:01\n"
 	for first, want := range map[string]string{
@@ -98,20 +113,28 @@ func TestRowsLeftOut(t *testing.T) {
 		"Oslo,1,5,2025-03-14 09:00":       "sample:2: the header has 3 cells and this row has 4",
 		"Z\xfcrich,1.50,2025-03-14 09:00": `sample:2: column shop: "Z\xfcrich" is not UTF-8`,
 	} {
-		sample, err := sampleOf("shop,amount,ts\n" + first + "\n" + rows)
-		if err != nil {
-			t.Fatal(err)
-		}
-		d, err := Write(t.Context(), sample, Options{Topic: "t"})
-		if err != nil {
-			t.Fatal(err)
-		}
-		if job := string(d.YAML); !strings.Contains(job, "amount DECIMAL(18, 2)\n      - ts TIMESTAMP(3)") || !strings.Contains(d.Summary, "Left out 1 of the sample, such as "+want) {
+		d := drafted(t, "shop,amount,ts\n"+first+"\n"+rows)
+		if job := string(d.YAML); !strings.Contains(job, "amount DECIMAL(18, 2)\n      - ts TIMESTAMP(3)") || !strings.Contains(d.Summary, "left out 1 of the sample, such as "+want) {
 			t.Errorf("%q: %s\n%s", first, d.Summary, job)
 		}
 	}
 	expect(t, "shop,amount,ts\nRiga,unknown,2025-03-14 09:00\n"+rows, Options{Topic: "t"}, "- amount STRING")
 	expect(t, "shop,amount,ts\nRiga,NA,\n"+rows, Options{Topic: "t"}, "- amount DECIMAL(18, 2)")
+}
+
+func TestAvroRecordLeftOut(t *testing.T) {
+	var file strings.Builder
+	w, err := goavro.NewOCFWriter(goavro.OCFConfig{W: &file, Schema: `{"type":"record","name":"r","fields":[
+		{"name":"shop","type":"string"},{"name":"ts","type":{"type":"long","logicalType":"timestamp-millis"}}]}`})
+	if err == nil {
+		err = w.Append([]any{map[string]any{"shop": "Z\xfcrich", "ts": now}})
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	if d := drafted(t, file.String()); !strings.Contains(d.Summary, "event time from ts") || !strings.Contains(d.Summary, "record 1: column shop") {
+		t.Error(d.Summary)
+	}
 }
 
 func TestNoColumns(t *testing.T) {
