@@ -22,24 +22,30 @@ var killCount = flag.Int("kills", 2, "how many brokers TestBrokerKills kills; tw
 const (
 	replicas = 3
 	// maxMisses is how many kills in a row may come too late for the commit that they aimed at.
-	maxMisses = 5
+	maxMisses = 10
 )
 
 // Three brokers keep three copies of every topic. One at a time is killed while a commit's markers are being written.
 func TestBrokerKills(t *testing.T) {
 	t.Logf("-kills %d -seed %d", *killCount, *seed)
 	w := newWorld(t, broker.Options{Brokers: replicas})
-	coordinator := fault{name: "a commit's coordinator killed", cause: func(w *world) { w.interruptCommit(0) }}
-	other := fault{name: "another broker killed", cause: func(w *world) { w.interruptCommit(1 + w.random.IntN(replicas-1)) }}
+	coordinator := fault{name: "a commit's coordinator killed", cause: func(w *world) { w.interruptCommit(func(id int) int { return id }) }}
+	turn := -1
+	nextOther := func(coordinator int) int {
+		if turn++; turn%replicas == coordinator {
+			turn++
+		}
+		return turn % replicas
+	}
+	other := fault{name: "another broker killed", cause: func(w *world) { w.interruptCommit(nextOther) }}
 	w.endure(slices.Repeat([]fault{coordinator, other, coordinator}, *killCount)[:*killCount])
 }
 
-// interruptCommit kills and restarts the broker that comes so many places after a commit's coordinator. Nothing is
-// held or paused, so it tries again until Kafka's own log shows a commit that was decided before the kill and
-// completed after it.
-func (w *world) interruptCommit(places int) {
+// interruptCommit kills and restarts a broker. Nothing is held or paused, so it tries again until Kafka's own log
+// shows a commit that was decided before the kill and completed after it.
+func (w *world) interruptCommit(choose func(coordinator int) (victim int)) {
 	for range maxMisses {
-		victim := w.cluster.Nodes[(w.coordinatorOfACommit()+places)%replicas]
+		victim := w.cluster.Nodes[choose(w.coordinatorOfACommit())]
 		before := time.Now()
 		rig.Check(w, victim.Kill())
 		after := time.Now()

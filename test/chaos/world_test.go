@@ -43,6 +43,7 @@ func newWorld(t *testing.T, options broker.Options) *world {
 	w := &world{T: t, random: rand.New(rand.NewPCG(*seed, 2)), binary: binary, jobFile: filepath.Join(t.ArtifactDir(), "job.yaml")}
 	w.fault.Store(&fault{name: "the start"})
 	w.cluster = broker.StartForTest(t, options)
+	t.Cleanup(w.expectEveryMarker)
 	w.kafka = rig.Connect(t, w.cluster.Addrs())
 	for topic, count := range partitions {
 		w.kafka.CreateTopic(topic, count, nil)
@@ -64,7 +65,6 @@ func (w *world) endure(planned []fault) {
 	}
 	sent, err := stopLoad()
 	rig.Check(w, err)
-	w.expectEveryMarker()
 	w.drain()
 	w.compare(sent)
 }
@@ -75,7 +75,7 @@ func (w *world) expectEveryMarker() {
 		skipped, err := node.SkippedMarkers()
 		rig.Check(w, err)
 		if len(skipped) > 0 {
-			w.Errorf("broker %d left out markers, so rows may be wrong whatever aggsvc does:\n%s", node.ID, strings.Join(skipped, ""))
+			w.Errorf("broker %d left out markers, so the job may stall or be wrong whatever aggsvc does:\n%s", node.ID, strings.Join(skipped, ""))
 		}
 	}
 }
