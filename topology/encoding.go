@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"aggsvc/column"
+	"aggsvc/windows"
 )
 
 // checkVersion reads a format's version byte and refuses any but the known one.
@@ -57,4 +58,17 @@ func readNullable(r *column.Reader) []byte {
 		return nil
 	}
 	return r.Take(uint64(size))
+}
+
+// maxStoredTime is far beyond any watermark or window, and leaves room to add to one.
+const maxStoredTime = 1 << 60
+
+// readTime reads a time, windows.Never or windows.Forever.
+func readTime(r *column.Reader) int64 {
+	t := r.Varint()
+	if (t < -maxStoredTime || t > maxStoredTime) && t != windows.Never && t != windows.Forever {
+		r.Fail()
+		return 0
+	}
+	return t
 }

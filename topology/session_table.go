@@ -225,10 +225,10 @@ func appendSpan(dst []byte, span windows.Session, watermark int64) []byte {
 
 func readSpan(cells *column.Reader) (span windows.Session, watermark int64) {
 	r := column.NewReader(cells.Cell())
-	span.Start = r.Varint()
-	span.End, watermark = span.Start+r.Varint(), windows.Never
+	span.Start = readTime(&r)
+	span.End, watermark = span.Start+readTime(&r), windows.Never
 	if r.Len() > 0 {
-		watermark = r.Varint()
+		watermark = readTime(&r)
 	}
 	if r.Err() != nil {
 		cells.Fail()
