@@ -25,13 +25,12 @@ type waiting struct {
 	id      uint32
 	sources []Task
 	stages  []Task
-	due     int64 // the watermark that the next result needs
-	pairs   bool  // that result is an interval join's, which has no window
 	zone    *time.Location
+	pending
 }
 
 func (a *Application) waits(query *topology.Query, epoch int64) (sentence string, stalled bool) {
-	w := waiting{Application: a, query: query, id: topology.QueryID(query.Name, epoch), due: windows.Forever, zone: time.UTC}
+	w := waiting{Application: a, query: query, id: topology.QueryID(query.Name, epoch), pending: pending{due: windows.Forever}, zone: time.UTC}
 	for _, input := range query.Inputs {
 		w.sources = append(w.sources, a.tasksOf(SourceTask, input.Source.Name)...)
 	}
@@ -39,11 +38,9 @@ func (a *Application) waits(query *topology.Query, epoch int64) (sentence string
 		tasks := a.tasksOf(StageTask, stage.Name)
 		w.stages = append(w.stages, tasks...)
 		w.zone = cmp.Or(zoneOf(stage.Operator), w.zone)
-		for _, task := range tasks {
-			if due := task.progress().NextDue; due < w.due {
-				join, isJoin := stage.Operator.(*topology.Join)
-				w.due, w.pairs = due, isJoin && join.Span() > 0
-			}
+		// A join's pairs give no result yet if a later stage gathers them.
+		if next := pendingIn(stage, tasks); next.due < w.due || w.pairs && next.due != windows.Forever {
+			w.pending = next
 		}
 	}
 	switch {
@@ -75,7 +72,7 @@ func (w *waiting) subject() string {
 	if w.pairs {
 		return "the join's next result"
 	}
-	return "the window ending " + w.time(w.due+1)
+	return "the window ending " + w.time(w.last+1)
 }
 
 func (w *waiting) cause() (string, bool) {

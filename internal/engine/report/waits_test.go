@@ -84,3 +84,28 @@ func TestWaits(t *testing.T) {
 		}
 	}
 }
+
+func TestWaitsAfterAJoin(t *testing.T) {
+	now := time.Date(2026, 3, 1, 10, 5, 15, 0, time.UTC)
+	source := &topology.Source{Name: "orders", Watermark: &topology.Watermark{Delay: 5 * time.Second}}
+	join := &topology.Stage{Name: "q-1", Operator: &topology.Join{Upper: 20_000},
+		Inputs: []topology.StageInput{{Source: source, Exchange: &topology.Exchange{Clock: topology.EventTime}}}}
+	sums := &topology.Stage{Name: "q-2", Inputs: []topology.StageInput{{Stage: join, Exchange: &topology.Exchange{Lag: 20_000}}}}
+	query := &topology.Query{Name: "q", Inputs: []topology.SourceInput{{Source: source}}, Stages: []*topology.Stage{join, sums}}
+	at := now.UnixMilli()
+	for windowDue, want := range map[int64]string{
+		at - 15_001:     "the window ending 10:05 waits for orders partition 0, whose event time is 10:05:15, to reach 10:05:25",
+		windows.Forever: "the join's next result waits for orders partition 0, whose event time is 10:05:15, to reach 10:05:16",
+	} {
+		app := &Application{At: now, Started: true, GroupState: "Stable", Members: []Member{{}}, Tasks: []Task{
+			{Kind: SourceTask, Name: "orders", Progress: &topology.Progress{
+				EventTime: at, LastValid: at, Queries: []topology.QueryProgress{{ID: topology.QueryID("q", 1), Watermark: at - 5000}},
+			}},
+			{Kind: StageTask, Name: "q-1", Lag: 2, Progress: &topology.Progress{NextDue: at - 4001}},
+			{Kind: StageTask, Name: "q-2", Progress: &topology.Progress{NextDue: windowDue}},
+		}}
+		if got, _ := app.waits(query, 1); got != want {
+			t.Errorf("got  %s\nwant %s", got, want)
+		}
+	}
+}
