@@ -63,10 +63,20 @@ func readNullable(r *column.Reader) []byte {
 // maxStoredTime is far beyond any watermark or window, and leaves room to add to one.
 const maxStoredTime = 1 << 60
 
-// readTime reads a time, windows.Never or windows.Forever.
-func readTime(r *column.Reader) int64 {
+// readWatermark reads a time, windows.Never or windows.Forever.
+func readWatermark(r *column.Reader) int64 {
 	t := r.Varint()
 	if (t < -maxStoredTime || t > maxStoredTime) && t != windows.Never && t != windows.Forever {
+		r.Fail()
+		return 0
+	}
+	return t
+}
+
+// readTime reads a time, or windows.Never for none.
+func readTime(r *column.Reader) int64 {
+	t := readWatermark(r)
+	if t == windows.Forever {
 		r.Fail()
 		return 0
 	}

@@ -63,7 +63,7 @@ func (m marks) appendTo(dst []byte) []byte {
 }
 
 func readMarks(r *column.Reader) marks {
-	return marks{watermark: readTime(r), floor: readTime(r), ended: r.Varint(), partitions: readSmall(r)}
+	return marks{watermark: readWatermark(r), floor: readTime(r), ended: r.Varint(), partitions: readSmall(r)}
 }
 
 func (id pileID) appendTo(dst []byte) []byte {

@@ -74,7 +74,7 @@ func (t *stageTask) decodeHeader(data []byte) (current bool, err error) {
 		return false, r.Err()
 	}
 	p := &t.position
-	p.done, p.floor, p.nextTick, p.tick, p.bucket = readTime(&r), readTime(&r), readTime(&r), readTime(&r), int(r.Varint())
+	p.done, p.floor, p.nextTick, p.tick, p.bucket = readWatermark(&r), readTime(&r), readTime(&r), readTime(&r), int(r.Varint())
 	p.cursor.window, p.cursor.step, t.senders.floor = readTime(&r), r.Varint(), readTime(&r)
 	p.sweeping, p.cursor.timing = r.Byte() != 0, timing(r.Byte())
 	if r.Count() != len(t.senders.inputs) {
@@ -84,7 +84,7 @@ func (t *stageTask) decodeHeader(data []byte) (current bool, err error) {
 		input := &t.senders.inputs[i]
 		input.counted = r.Byte() != 0
 		for range r.Count() {
-			input.partitions = append(input.partitions, senderMarks{watermark: readTime(&r), ended: r.Varint()})
+			input.partitions = append(input.partitions, senderMarks{watermark: readWatermark(&r), ended: r.Varint()})
 		}
 	}
 	t.directory.buckets = readBuckets(&r)

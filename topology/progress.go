@@ -145,7 +145,7 @@ func DecodeProgress(metadata string) (*Progress, error) {
 	p.Idle, p.Lagging = r.Byte() != 0, r.Byte() != 0
 	p.Announced, p.WaitsFor.Input, p.WaitsFor.Partition = int(r.Uvarint()), int(r.Uvarint()), int(r.Uvarint())
 	for range r.Count() {
-		p.Queries = append(p.Queries, QueryProgress{ID: uint32(r.Uvarint()), Watermark: readTime(&r), AtAnnouncement: readTime(&r)})
+		p.Queries = append(p.Queries, QueryProgress{ID: uint32(r.Uvarint()), Watermark: readWatermark(&r), AtAnnouncement: readWatermark(&r)})
 	}
 	if err := r.Err(); err != nil {
 		return nil, fmt.Errorf("offset metadata: %w", err)

@@ -228,7 +228,7 @@ func readSpan(cells *column.Reader) (span windows.Session, watermark int64) {
 	span.Start = readTime(&r)
 	span.End, watermark = span.Start+readTime(&r), windows.Never
 	if r.Len() > 0 {
-		watermark = readTime(&r)
+		watermark = readWatermark(&r)
 	}
 	if r.Err() != nil {
 		cells.Fail()
