@@ -3,25 +3,14 @@ package expr
 import (
 	"cmp"
 	"fmt"
-	"path"
-	"strings"
 	"time"
 
 	"aggsvc/internal/scalar"
 )
 
-// loadZone reads an IANA name, or an offset such as +02:00 or GMT+2.
 func loadZone(name string) (*time.Location, error) {
-	offset := strings.TrimPrefix(strings.TrimPrefix(name, "GMT"), "UTC")
-	if hours, _, _ := strings.Cut(offset, ":"); len(hours) == len("+2") {
-		offset = offset[:1] + "0" + offset[1:]
-	}
-	if seconds, ok := scalar.ParseOffset([]byte(offset)); ok {
-		return time.FixedZone(name, int(seconds)), nil
-	}
-	// The machine's own zone is "Local" to package time, and "localtime" among the zone files.
-	zone, err := time.LoadLocation(name)
-	if err != nil || name == "" || name == "Local" || path.Base(name) == "localtime" {
+	zone, err := scalar.LoadZone(name)
+	if err != nil {
 		return nil, fmt.Errorf("unknown time zone %q; write a name such as 'Europe/Paris' or an offset such as '+02:00'", shorten(name, 80))
 	}
 	return zone, nil

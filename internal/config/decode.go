@@ -113,7 +113,7 @@ func (d *decoder) section(k key, mapping tree, at Place, in scope) {
 		case child.keys != nil:
 			d.section(child, nil, at, in.child(child.name))
 		case child.fallback != "":
-			d.item(child, scalar{Value: child.fallback, Place: Place{File: d.job.File}}, in.child(child.name))
+			d.item(child, atom{Value: child.fallback, Place: Place{File: d.job.File}}, in.child(child.name))
 		}
 	}
 	if k.finish != nil && len(d.errs) == faults {
@@ -194,7 +194,7 @@ func (d *decoder) entries(k key, mapping tree, at Place, in scope) {
 }
 
 // item stores a key's one value, or one item of its list.
-func (d *decoder) item(k key, item scalar, in scope) {
+func (d *decoder) item(k key, item atom, in scope) {
 	text := Text{Value: item.Value, Place: item.Place, written: item.Value, style: item.Style}
 	lines := d.lines
 	text.fileLines = func() []string { return lines }
@@ -212,7 +212,7 @@ func (d *decoder) item(k key, item scalar, in scope) {
 	}
 }
 
-func store(k key, item scalar, text Text) error {
+func store(k key, item atom, text Text) error {
 	switch {
 	case item.Nested:
 		return errors.New(`an item is plain text, such as "- amount BIGINT" for a column; if it must hold ": ", put it in quotes`)

@@ -23,15 +23,15 @@ const self = ""
 type setting struct {
 	Key    Place
 	Order  int // among all keys of the file
-	Items  []scalar
+	Items  []atom
 	IsList bool // otherwise there is one item, or none for an empty value
 	// AfterComma names the key before this one, when this is a lone word in braces:
 	// most likely the rest of that key's value.
 	AfterComma string
 }
 
-// scalar is one value as YAML read it.
-type scalar struct {
+// atom is one value as YAML read it.
+type atom struct {
 	Value    string
 	Place    Place
 	Style    yaml.Style
@@ -186,19 +186,19 @@ func (d *document) value(written *yaml.Node, key Place, depth int) (any, error) 
 	case node.Kind == yaml.MappingNode:
 		return d.mapping(node, key, depth)
 	case !s.IsList && !isNull(node):
-		s.Items = []scalar{d.scalar(node)}
+		s.Items = []atom{d.atom(node)}
 	}
 	for _, element := range node.Content {
 		if element, err = d.follow(element, depth); err != nil {
 			return nil, err
 		}
-		item := d.scalar(element)
+		item := d.atom(element)
 		item.Brackets = node.Style&yaml.FlowStyle != 0 && element.Style == 0
 		s.Items = append(s.Items, item)
 	}
 	return s, nil
 }
 
-func (d *document) scalar(node *yaml.Node) scalar {
-	return scalar{Value: node.Value, Place: d.place(node), Style: node.Style, Nested: node.Kind != yaml.ScalarNode}
+func (d *document) atom(node *yaml.Node) atom {
+	return atom{Value: node.Value, Place: d.place(node), Style: node.Style, Nested: node.Kind != yaml.ScalarNode}
 }

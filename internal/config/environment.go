@@ -54,7 +54,7 @@ func (env environment) override(file tree) (tree, error) {
 			continue
 		}
 		at := Place{File: name}
-		value := setting{Key: at, Items: []scalar{{Value: env[name], Place: at}}}
+		value := setting{Key: at, Items: []atom{{Value: env[name], Place: at}}}
 		if err := layers.Set(strings.Join(path, pathSeparator), value); err != nil {
 			return nil, err
 		}

@@ -72,7 +72,7 @@ func (d *decoder) checkRegistry() {
 }
 
 func (w *Watermark) fillQuietAfter() {
-	if w.AdvanceWhenQuiet {
+	if w.advanceWhenQuiet {
 		w.QuietAfter = cmp.Or(w.QuietAfter, w.IdleTimeout, time.Minute)
 	}
 }

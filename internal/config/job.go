@@ -137,7 +137,7 @@ type Watermark struct {
 	Delay            time.Duration // default 0
 	IdleTimeout      time.Duration // default 1m; 0 is off
 	MaxFuture        time.Duration // default 5m; 0 is off
-	AdvanceWhenQuiet bool          // default false
+	advanceWhenQuiet bool          // default false
 	// QuietAfter is how long the input is quiet before event time follows the
 	// clock. `advance_when_quiet: true` makes it IdleTimeout (1m if that is off).
 	QuietAfter time.Duration

@@ -141,9 +141,9 @@ func watermarkKey(s *Source) key {
 			"Records that then arrive behind it are late.",
 		schema: anyOf(boolean.schema, durationOr("off").schema),
 		set: func(text Text) (err error) {
-			if w.AdvanceWhenQuiet, err = boolean.parse(text.Value); err != nil {
+			if w.advanceWhenQuiet, err = boolean.parse(text.Value); err != nil {
 				w.QuietAfter, err = durationOr("off").parse(text.Value)
-				w.AdvanceWhenQuiet = true
+				w.advanceWhenQuiet = true
 			}
 			return err
 		}}

@@ -14,10 +14,10 @@ import (
 	"strconv"
 	"strings"
 	"time"
-	_ "time/tzdata" // time_zone must work in a container that has no zone files
 
 	"github.com/dustin/go-humanize"
 
+	"aggsvc/internal/scalar"
 	"aggsvc/internal/suggest"
 )
 
@@ -221,23 +221,14 @@ var webAddress = kind[string]{"URL", schema{"type": "string", "pattern": "^https
 	return text, nil
 }}
 
-var fixedZone = regexp.MustCompile(`^(?i:UTC|GMT)?([+-])(0?\d|1[0-8])(?::?([0-5]\d))?$`)
-
 var timeZone = kind[*time.Location]{"time zone", stringsOnly, func(text string) (*time.Location, error) {
-	if offset := fixedZone.FindStringSubmatch(text); offset != nil {
-		east, err := time.ParseDuration(offset[1] + offset[2] + "h0" + offset[3] + "m")
-		return time.FixedZone(text, int(east.Seconds())), err
-	}
-	if strings.EqualFold(text, "UTC") || text == "Z" {
-		return time.UTC, nil
-	}
-	if strings.EqualFold(text, "Local") || text == "localtime" {
-		return nil, errors.New("the machine's own zone would make results depend on where the job runs; name one, such as Europe/Berlin")
-	}
-	zone, err := time.LoadLocation(text)
-	if err != nil {
-		return nil, fmt.Errorf("unknown time zone %s; write an IANA name in its letter case, such as America/New_York, "+
-			"or an offset, such as UTC+08:00", quote(text))
+	zone, err := scalar.LoadZone(text)
+	switch {
+	case errors.Is(err, scalar.ErrMachineZone):
+		return nil, fmt.Errorf("%w; name one, such as Europe/Berlin", err)
+	case err != nil:
+		return nil, fmt.Errorf("%w %s; write an IANA name in its letter case, such as America/New_York, "+
+			"or an offset, such as UTC+08:00", err, quote(text))
 	}
 	return zone, nil
 }}

@@ -75,11 +75,9 @@ func (c *cluster) checkSources(ctx context.Context, existing map[string]kafka.To
 		if err != nil {
 			return err
 		}
-		remedy := suggest.Hint(source.Topic, slices.DeleteFunc(names, func(name string) bool { return name[0] == '_' }))
-		if remedy == "" {
-			remedy = "; create it, or correct the name"
-		}
-		faults = append(faults, c.sourceConfig(source).At("topic").Errorf("source %q reads topic %q, which does not exist%s", source.Name, source.Topic, remedy))
+		hint := suggest.Hint(source.Topic, slices.DeleteFunc(names, func(name string) bool { return name[0] == '_' }))
+		faults = append(faults, c.sourceConfig(source).At("topic").Errorf("source %q reads topic %q, which does not exist; "+
+			"create it, or correct the name%s", source.Name, source.Topic, hint))
 	}
 	return errors.Join(faults...)
 }

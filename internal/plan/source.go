@@ -72,14 +72,11 @@ func (s *source) watermark(zone *time.Location) *topology.Watermark {
 	if s.time < 0 {
 		return nil
 	}
-	w := &topology.Watermark{
+	return &topology.Watermark{
 		Time:  flow{fields: s.scan.fields, at: s.position}.bind(s.values[s.time]),
-		Delay: s.Watermark.Delay, IdleTimeout: s.Watermark.IdleTimeout, MaxFuture: s.Watermark.MaxFuture, Zone: zone,
+		Delay: s.Watermark.Delay, IdleTimeout: s.Watermark.IdleTimeout, MaxFuture: s.Watermark.MaxFuture,
+		QuietAfter: s.Watermark.QuietAfter, Zone: zone,
 	}
-	if s.Watermark.AdvanceWhenQuiet {
-		w.QuietAfter = s.Watermark.QuietAfter
-	}
-	return w
 }
 
 // addColumns gives the built source the columns in use, and the readers that decode them.
