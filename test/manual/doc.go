@@ -1,4 +1,4 @@
-// Package manual tests README.md and the pages under docs/ against the built binary.
+// Package manual tests README.md and the pages under docs/ against the command.
 //
 // Invariants:
 //  1. Every job, YAML fragment and SQL example can be planned (TestExamples).

@@ -1,7 +1,6 @@
 package manual
 
 import (
-	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -9,36 +8,10 @@ import (
 	"strings"
 	"testing"
 
-	"aggsvc/test/broker"
 	"aggsvc/test/system/rig"
 )
 
 const root = "../.."
-
-var binary string
-
-func TestMain(m *testing.M) {
-	if err := buildAndRun(m); err != nil {
-		fmt.Fprintln(os.Stderr, err)
-		os.Exit(1)
-	}
-}
-
-func buildAndRun(m *testing.M) error {
-	// The pages use the same topic names, so they cannot share a broker.
-	if err := os.Unsetenv(broker.Variable); err != nil {
-		return err
-	}
-	dir, err := os.MkdirTemp("", "aggsvc-manual")
-	if err != nil {
-		return err
-	}
-	defer os.RemoveAll(dir)
-	if binary, err = rig.Build(dir); err == nil {
-		m.Run()
-	}
-	return err
-}
 
 type page struct {
 	path   string

@@ -12,7 +12,7 @@ import (
 var otherTools = map[string]string{
 	"go test":                    "is the test suite",
 	".ci/run":                    "runs the test suite",
-	"go install ./cmd/aggsvc":    "TestMain builds the same package",
+	"go install ./cmd/aggsvc":    "deploy/validate.sh builds and runs the same package",
 	"go run ./test/cmd/kafka":    "needs Java; .ci/run runs it",
 	"go run ./bench":             "needs Java and an idle machine; bench has tests of its own",
 	"go run ./examples/funnel":   "the test of examples/funnel runs this job on this file",
