@@ -47,6 +47,16 @@ func Walk(first Step, visit func(Step)) {
 	walk(first)
 }
 
+// TablesOf returns the tables in which rows that take the first step are looked up.
+func TablesOf(first Step) (tables []*Source) {
+	Walk(first, func(step Step) {
+		if lookup, ok := step.(*Lookup); ok {
+			tables = append(tables, lookup.Table)
+		}
+	})
+	return tables
+}
+
 // Stages returns the stages of all queries.
 func (j *Job) Stages() []*Stage {
 	var stages []*Stage

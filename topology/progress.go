@@ -13,49 +13,54 @@ import (
 // Progress is what a task commits beside its offset. It is all that a source
 // task keeps, and all that others know of any task.
 type Progress struct {
-	Counts Counts
+	Counts Counts `json:"counts"`
 	// Ended is the last bounded run whose end mark the task has passed on.
-	Ended int64
+	Ended int64 `json:"ended"`
 
 	// Of a source task:
 
-	EventTime int64 // the greatest of any valid record; windows.Never before one
-	LastValid int64 // the clock at the last valid record, or when the partition was first read
-	Clock     int64 // the processing-time watermark
-	Idle      bool
-	Lagging   bool // it had not caught up
-	Announced int  // in partition 0: the partitions that downstream tasks know of
-	Queries   []QueryProgress
+	EventTime int64           `json:"event_time"` // the greatest of any valid record; windows.Never before one
+	LastValid int64           `json:"last_valid"` // the clock at the last valid record, or when the partition was first read
+	Clock     int64           `json:"clock"`      // the processing-time watermark
+	Idle      bool            `json:"idle"`
+	Lagging   bool            `json:"lagging"`   // it had not caught up
+	Announced int             `json:"announced"` // in partition 0: the partitions that downstream tasks know of
+	Queries   []QueryProgress `json:"queries"`
 
 	// Of a stage task:
 
-	Watermark  int64 // up to which it has fired
-	NextDue    int64 // the watermark that its next result needs; windows.Forever for none
-	WaitsFor   Sender
-	StateBytes int64
+	Watermark  int64  `json:"watermark"` // up to which it has fired
+	NextDue    int64  `json:"next_due"`  // the watermark that its next result needs; windows.Forever for none
+	WaitsFor   Sender `json:"waits_for"`
+	StateBytes int64  `json:"state_bytes"`
 }
 
 // Counts are a task's totals since the application began. A source's records are each
 // counted once, as the first that holds of Dead, Late, Used and Filtered, or as a Tombstone.
 type Counts struct {
-	Used, Filtered, Late, Dead, Tombstones int64
-	Partials                               int64 // rows sent in frames
-	FrameBytes                             int64
-	Results                                int64 // records written to sinks
-	Expired                                int64 // keys freed by a TTL
+	Used       int64 `json:"used"`
+	Filtered   int64 `json:"filtered"`
+	Late       int64 `json:"late"`
+	Dead       int64 `json:"dead"`
+	Tombstones int64 `json:"tombstones"`
+	Partials   int64 `json:"partials"` // rows sent in frames
+	FrameBytes int64 `json:"frame_bytes"`
+	Results    int64 `json:"results"` // records written to sinks
+	Expired    int64 `json:"expired"` // keys freed by a TTL
 }
 
 // QueryProgress is a source partition's watermark for one query.
 type QueryProgress struct {
-	ID        uint32 // see QueryID
-	Watermark int64
+	ID        uint32 `json:"id"` // see QueryID
+	Watermark int64  `json:"watermark"`
 	// AtAnnouncement is the watermark with which the last announced partitions start.
-	AtAnnouncement int64
+	AtAnnouncement int64 `json:"at_announcement"`
 }
 
 // Sender is an upstream task: a position in Stage.Inputs, and a partition.
 type Sender struct {
-	Input, Partition int
+	Input     int `json:"input"`
+	Partition int `json:"partition"`
 }
 
 // QueryID identifies one epoch of a query in four bytes.

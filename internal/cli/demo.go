@@ -22,6 +22,7 @@ import (
 	"aggsvc/internal/embedded"
 	"aggsvc/internal/engine"
 	"aggsvc/internal/engine/report"
+	"aggsvc/internal/wait"
 	"aggsvc/topology"
 )
 
@@ -101,12 +102,7 @@ func (a *app) demo(ctx context.Context, listen string) error {
 // showLive prints each query's newest window as it comes.
 func (a *app) showLive(ctx context.Context, s *service) error {
 	shown, reminded := map[string]int64{}, time.Now()
-	for {
-		select {
-		case <-ctx.Done():
-			return nil
-		case <-time.After(500 * time.Millisecond):
-		}
+	for wait.Sleep(ctx, 500*time.Millisecond) {
 		snapshot := s.instance.Snapshot()
 		for _, query := range s.plan.Queries {
 			results := snapshot.Results[query.Name]
@@ -123,6 +119,7 @@ func (a *app) showLive(ctx context.Context, s *service) error {
 			fmt.Fprintf(a.Err, "\n%s. Status page: %s\n", tally(totalsOf(snapshot)), s.url())
 		}
 	}
+	return nil
 }
 
 // newestWindow draws the results after a sequence number that have the latest window_end.

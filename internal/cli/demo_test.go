@@ -34,4 +34,15 @@ func TestGenerate(t *testing.T) {
 	if code := stop(); code != 0 {
 		t.Errorf("exit code %d: %s", code, output)
 	}
+	_, log := command(t, 0, "generate -c shop.yaml --duration 2s") // its own records are no obstacle
+	contains(t, log, "Sending")
+}
+
+func TestGenerateKeepsOffRealTopics(t *testing.T) {
+	c := newCluster(t, lines(orders)[0])
+	_, log := command(t, exitFailed, "generate -c job.yaml --duration 30s")
+	contains(t, log, `topic "`+c.topic+`" holds records that aggsvc did not make up`)
+	if records := c.Read(c.topic); len(records) != 1 {
+		t.Errorf("the topic holds %d records", len(records))
+	}
 }

@@ -8,13 +8,14 @@ import (
 	"github.com/spf13/cobra"
 
 	"aggsvc/internal/engine"
+	"aggsvc/internal/engine/provision"
 	"aggsvc/internal/explain"
 )
 
 func (a *app) explainCommand() *cobra.Command {
 	command := &cobra.Command{Use: "explain -c JOB", Short: "Check a job, and show its stages, topics and state", Args: noArguments}
 	path := jobFlag(command)
-	provision := command.Flags().Bool("provision", false, "print a shell script that creates the topics and grants the rights that the job needs")
+	provisioning := command.Flags().Bool("provision", false, "print a shell script that creates the topics and grants the rights that the job needs")
 	principal := command.Flags().String("principal", "", "with --provision: the `NAME` to grant rights to (default User:<the SASL username, or else the application>)")
 	against := command.Flags().String("against", "", "tell what replacing the job in this `FILE` would keep")
 	command.MarkFlagsMutuallyExclusive("provision", "against")
@@ -25,8 +26,8 @@ func (a *app) explainCommand() *cobra.Command {
 		}
 		defer j.close()
 		switch {
-		case *provision:
-			return a.print(provisionScript(j.config, engine.Provision(j.config, j.plan), *principal))
+		case *provisioning:
+			return a.print(provisionScript(j.config, provision.Plan(j.config, j.plan), *principal))
 		case *against != "":
 			return a.compare(command.Context(), *against, j)
 		}

@@ -19,7 +19,7 @@ func (a *app) generateCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use: "generate -c JOB", Short: "Send the demo's traffic to a job's brokers", Args: noArguments,
 		Long: "Write made-up records to the topics of a job's sources named clicks, orders and products, as in configs/shop.yaml.\n" +
-			"Topics that are missing are created.",
+			"Topics that are missing are created. One that holds other records is refused.",
 	}
 	path := jobFlag(command)
 	rate := command.Flags().Int("rate", defaultRate, "about `N` clicks a second")

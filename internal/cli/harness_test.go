@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"io"
@@ -87,7 +86,7 @@ func contains(t *testing.T, text string, wanted ...string) {
 // command runs a command line that must end with that exit code, and returns its standard output and error.
 func command(t *testing.T, code int, line string, stdin ...string) (out, log string) {
 	t.Helper()
-	var stdout, stderr syncBuffer
+	var stdout, stderr rig.Output
 	streams := Streams{In: strings.NewReader(strings.Join(stdin, "")), Out: &stdout, Err: &stderr}
 	if got := Run(t.Context(), strings.Fields(line), streams, plan.Options{}); got != code {
 		t.Errorf("%s: exit code %d, want %d:\n%s", line, got, code, &stderr)
@@ -95,27 +94,10 @@ func command(t *testing.T, code int, line string, stdin ...string) (out, log str
 	return stdout.String(), stderr.String()
 }
 
-type syncBuffer struct {
-	mu sync.Mutex
-	b  bytes.Buffer
-}
-
-func (s *syncBuffer) Write(p []byte) (int, error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.b.Write(p)
-}
-
-func (s *syncBuffer) String() string {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.b.String()
-}
-
 // background starts a command, whose outputs go to one buffer unless streams has its own Err. stop interrupts it and returns its exit code.
-func background(t *testing.T, line string, streams Streams) (output *syncBuffer, stop func() int) {
+func background(t *testing.T, line string, streams Streams) (output *rig.Output, stop func() int) {
 	ctx, cancel := context.WithCancel(t.Context())
-	output, code := &syncBuffer{}, make(chan int, 1)
+	output, code := &rig.Output{}, make(chan int, 1)
 	streams.Out, streams.Err = output, cmp.Or[io.Writer](streams.Err, output)
 	go func() { code <- Run(ctx, strings.Fields(line), streams, plan.Options{}) }()
 	stop = sync.OnceValue(func() int { cancel(); return <-code })
@@ -124,7 +106,7 @@ func background(t *testing.T, line string, streams Streams) (output *syncBuffer,
 }
 
 // await waits for a pattern in a command's output, and returns its first match.
-func await(t *testing.T, output *syncBuffer, pattern string) (found string) {
+func await(t *testing.T, output *rig.Output, pattern string) (found string) {
 	t.Helper()
 	rig.Until(t, func() error {
 		found = regexp.MustCompile(pattern).FindString(output.String())

@@ -159,7 +159,7 @@ func sampleTopic(ctx context.Context, cluster config.Kafka, topic string) (*scaf
 	}
 	if !slices.Contains(names, topic) {
 		names = slices.DeleteFunc(names, func(name string) bool { return name[0] == '_' })
-		return nil, usagef("--topic: the cluster shows no topic %q%s", topic, cmp.Or(suggest.Hint(topic, names), "; create it, and write some records"))
+		return nil, usagef("--topic: the cluster shows no topic %q; create it and write some records, or correct the name%s", topic, suggest.Hint(topic, names))
 	}
 	return scaffold.SampleTopic(ctx, client, topic)
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/schollz/progressbar/v3"
 
 	"aggsvc/internal/engine/report"
+	"aggsvc/internal/wait"
 )
 
 // step is how far a piece of work has got. One with no label shows nothing, and one with no total a spinner.
@@ -21,20 +22,41 @@ type step struct {
 
 // stepsOf follows an instance. It prefers a restore, since nothing else moves until that is over.
 func stepsOf(snapshot func() report.Snapshot) func() step {
-	restore := restoreShares{}
+	restore, run := restoreShares{}, boundedRun{from: -1}
 	return func() step {
-		s := snapshot()
-		switch b := s.Bounded; {
+		switch s := snapshot(); {
 		case restore.update(s.Tasks):
 			return restore.step()
-		case b == nil:
-			return step{}
-		case b.Done < b.Total:
-			return step{"running", b.Done, b.Total}
-		default:
-			return step{"finishing", int64(b.TasksDone), int64(b.TasksTotal)}
+		case s.Bounded != nil:
+			return run.step(s.Bounded, s.Tasks)
+		}
+		return step{}
+	}
+}
+
+// whole is a task's share of a bar.
+const whole = 1000
+
+// boundedRun follows the sources' offsets from where it first saw them, and then the stages.
+type boundedRun struct {
+	from, finished int64
+}
+
+func (r *boundedRun) step(run *report.Bounded, tasks []report.Task) step {
+	if r.from < 0 || run.Done < r.from {
+		r.from = run.Done
+	}
+	if run.Done < run.Total {
+		return step{"running", run.Done - r.from, run.Total - r.from}
+	}
+	finished := whole * int64(run.TasksDone)
+	for _, task := range tasks {
+		if task.Kind == report.StageTask && task.Phase == report.Running && task.End > 0 {
+			finished += whole * 9 / 10 * (task.End - task.Lag) / task.End // the last tenth is for its windows
 		}
 	}
+	r.finished = min(max(r.finished, finished), whole*int64(run.TasksTotal))
+	return step{"finishing", r.finished, whole * int64(run.TasksTotal)}
 }
 
 // restoreShares is how far each stage task of one restore has got. Tasks count alike, since one that waits its turn has
@@ -68,7 +90,6 @@ func (r restoreShares) update(tasks []report.Task) (restoring bool) {
 }
 
 func (r restoreShares) step() step {
-	const whole = 1000
 	s := step{label: "restoring", total: whole * int64(len(r))}
 	for _, share := range r {
 		s.done += int64(whole * share)
@@ -100,13 +121,8 @@ func (p *progress) follow(poll func() step) (stop func()) {
 	var drawing sync.WaitGroup
 	drawing.Go(func() {
 		defer p.show(step{})
-		for wait := progressAfter; ; wait = progressEvery {
-			select {
-			case <-ctx.Done():
-				return
-			case <-time.After(wait):
-				p.show(poll())
-			}
+		for pause := progressAfter; wait.Sleep(ctx, pause); pause = progressEvery {
+			p.show(poll())
 		}
 	})
 	return func() { cancel(); drawing.Wait() }

@@ -11,12 +11,14 @@ import (
 	"testing"
 	"unsafe"
 
+	"aggsvc/test/system/rig"
+
 	"github.com/twmb/franz-go/pkg/kfake"
 	"github.com/twmb/franz-go/pkg/kmsg"
 )
 
 // openTerminal returns a pseudo-terminal, and all that has been written to it.
-func openTerminal(t *testing.T) (terminal *os.File, screen *syncBuffer) {
+func openTerminal(t *testing.T) (terminal *os.File, screen *rig.Output) {
 	master, err := os.OpenFile("/dev/ptmx", os.O_RDWR|syscall.O_NOCTTY, 0)
 	must(t, err)
 	var number uint32 // zero unlocks it, and then the kernel fills it in
@@ -27,7 +29,7 @@ func openTerminal(t *testing.T) (terminal *os.File, screen *syncBuffer) {
 	}
 	terminal, err = os.OpenFile(fmt.Sprint("/dev/pts/", number), os.O_RDWR|syscall.O_NOCTTY, 0)
 	must(t, err)
-	screen = &syncBuffer{}
+	screen = &rig.Output{}
 	var reading sync.WaitGroup
 	reading.Go(func() { _, _ = io.Copy(screen, master) }) // it fails once the terminal is closed
 	t.Cleanup(func() { terminal.Close(); reading.Wait(); master.Close() })

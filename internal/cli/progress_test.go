@@ -35,6 +35,27 @@ func TestRestoreNeverGoesBack(t *testing.T) {
 	}
 }
 
+func TestBoundedRunStartsAtNothingAndFollowsItsStages(t *testing.T) {
+	var now report.Snapshot
+	next := stepsOf(func() report.Snapshot { return now })
+	for i, c := range []struct {
+		read, frames, lag int64
+		want              step
+	}{
+		{900, 0, 0, step{"running", 0, 100}},
+		{950, 10, 5, step{"running", 50, 100}},
+		{1000, 100, 50, step{"finishing", 1450, 2000}},
+		{1000, 200, 150, step{"finishing", 1450, 2000}},
+		{1000, 200, 0, step{"finishing", 1900, 2000}},
+	} {
+		now.Bounded = &report.Bounded{Done: c.read, Total: 1000, TasksDone: int(c.read / 1000), TasksTotal: 2}
+		now.Tasks = []report.Task{{Kind: report.StageTask, Phase: report.Running, End: c.frames, Lag: c.lag}}
+		if got := next(); got != c.want {
+			t.Errorf("step %d is %v, want %v", i, got, c.want)
+		}
+	}
+}
+
 func TestBarFitsALine(t *testing.T) {
 	var out strings.Builder
 	(&progress{w: &out}).show(step{"reading " + strings.Repeat("東京/", 40), 1, 2})

@@ -2,10 +2,16 @@ package cli
 
 import (
 	"encoding/json"
+	"fmt"
 	"net/http"
+	"regexp"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
+
+	"github.com/twmb/franz-go/pkg/sr"
+	"github.com/twmb/franz-go/pkg/sr/srfake"
 
 	"aggsvc/internal/engine/report"
 	"aggsvc/test/system/rig"
@@ -29,6 +35,9 @@ func TestDrainStatusReset(t *testing.T) {
 	if must(t, json.Unmarshal([]byte(out), &status)); !status.Drained || status.Sources[0].Counts.Used != 3 {
 		t.Error(out)
 	}
+	if key := regexp.MustCompile(`"\w*[A-Z]\w*":`).FindString(out); key != "" {
+		t.Errorf("the key %s is not in snake case", key)
+	}
 
 	_, log = command(t, exitUsage, "reset -c job.yaml", "yes\n")
 	contains(t, log, "nothing was deleted")
@@ -42,7 +51,7 @@ func TestDrainStatusReset(t *testing.T) {
 }
 
 // awaitReady waits for the address in a command's output to answer its readiness probe.
-func awaitReady(t *testing.T, output *syncBuffer) {
+func awaitReady(t *testing.T, output *rig.Output) {
 	address := await(t, output, `http://127\.0\.0\.1:\d+`)
 	rig.Until(t, func() error {
 		response, err := http.Get(address + "/readyz")
@@ -78,4 +87,35 @@ func TestUnreachableBroker(t *testing.T) {
 	inFolder(t, "job.yaml", revenueJob+"kafka: {brokers: ["+address+"]}\n")
 	_, log := command(t, exitFailed, "run -c job.yaml")
 	contains(t, log, address, "kafka.brokers")
+}
+
+func TestStatusNamesARegistryOutage(t *testing.T) {
+	registry := srfake.New()
+	defer registry.Close()
+	registry.SeedSchema("s", 1, 7, sr.Schema{Schema: `{"type":"record","name":"r","fields":[{"name":"n","type":"long"}]}`})
+	var down atomic.Bool
+	down.Store(true)
+	registry.Intercept(func(w http.ResponseWriter, _ *http.Request) bool {
+		if !down.Load() {
+			return false
+		}
+		w.WriteHeader(http.StatusServiceUnavailable)
+		return true
+	})
+	c := newCluster(t, "\x00\x00\x00\x00\x07\x02")
+	write(t, "job.yaml", fmt.Sprintf(`{application: %s, kafka: {brokers: [%s]}, schema_registry: {url: %q},
+		sources: {orders: {topic: %s, format: avro, columns: [n BIGINT]}}, queries: {q: {sql: SELECT n FROM orders}}}`,
+		c.application, c.Brokers[0], registry.URL(), c.topic))
+	_, stop := background(t, "run -c job.yaml", Streams{})
+	defer stop()
+	statusSays := func(sentence string) {
+		rig.Until(t, func() error {
+			out, _ := command(t, 0, "status -c job.yaml")
+			return rig.Unless(strings.Contains(out, sentence), "status says:\n%s", out)
+		})
+	}
+	statusSays("q: the next result waits for orders partition 0, which is blocked: ")
+	down.Store(false)
+	statusSays("q: the next result waits for new records in orders")
+	contains(t, c.consume(t, c.application+"-q", 1)[0], `{"n":1}`)
 }

@@ -140,6 +140,8 @@ func taskNote(task report.Task) string {
 	switch {
 	case task.Restore != nil:
 		return fmt.Sprintf("restoring, %d%%", int(100*task.Restore.Share()))
+	case task.Blocked != "":
+		return "blocked"
 	case task.Progress != nil && task.Progress.Idle:
 		return "idle"
 	}

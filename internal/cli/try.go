@@ -15,7 +15,6 @@ import (
 	"aggsvc/internal/inputfile"
 	"aggsvc/internal/suggest"
 	"aggsvc/internal/trial"
-	"aggsvc/topology"
 )
 
 const (
@@ -159,25 +158,25 @@ func (t *attempt) printResults(ctx context.Context, run *trial.Trial) (rows int6
 	return rows, flush()
 }
 
-func (t *attempt) report(counts topology.Counts) error {
+func (t *attempt) report(counts trial.Counts) error {
 	t.warnOfUnseenColumns()
 	t.dead.tell(t.app, counts.Dead)
 	if len(t.late.first) > 0 {
 		t.notef("late: %s, such as %s, came too far behind newer ones; raise watermark.delay to count such rows",
 			counted(counts.Late, "row"), t.late.first[0].Place)
 	}
-	var rows int64
-	var names []string
+	var rows, streamRows int64
+	var streams []string
 	for _, in := range t.inputs {
-		if in.source.PrimaryKey == nil {
-			rows, names = rows+in.rows, append(names, in.name)
+		if rows += in.rows; in.source.PrimaryKey == nil {
+			streamRows, streams = streamRows+in.rows, append(streams, in.name)
 		}
 	}
-	t.notef("%s: %s", counted(rows, "row"), tally(counts))
-	switch files := strings.Join(names, " or "); {
-	case rows == 0:
+	t.notef("%s: %s", counted(rows, "row"), tally(counts.Counts))
+	switch files := strings.Join(streams, " or "); {
+	case streamRows == 0:
 		return fmt.Errorf("there is no row in %s; give a file with rows", files)
-	case counts.Used+counts.Filtered+counts.Late == 0:
+	case counts.Used+counts.Filtered+counts.Late == counts.TableRows:
 		return fmt.Errorf("no row of %s could be read; see the causes above, and correct the source's columns or the file", files)
 	}
 	return nil

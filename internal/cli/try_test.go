@@ -49,6 +49,17 @@ func TestTryPrintsTheFinalTable(t *testing.T) {
 	contains(t, log, "pick one with --query: revenue, totals")
 }
 
+func TestTryCountsATablesRows(t *testing.T) {
+	inFolder(t, "shops.jsonl", `{"id":1}`+"\n"+`{"id":2}`, "job.yaml", `application: a
+sources: {orders: {columns: [shop INT]}, shops: {columns: [id INT], primary_key: [id]}}
+queries: {q: {sql: SELECT id FROM orders JOIN shops FOR SYSTEM_TIME AS OF PROCTIME() ON shop = id}}`)
+	const line = "try -c job.yaml --input shops=shops.jsonl --input orders=-"
+	_, log := command(t, 0, line, `{"shop":1}`)
+	contains(t, log, "3 rows: 3 used")
+	_, log = command(t, exitFailed, line, `{"shop":"x"}`)
+	contains(t, log, "3 rows: 2 used, 0 filtered, 0 late, 1 dead", "no row of standard input could be read")
+}
+
 func TestTryTakesAPathWithAnEqualsSign(t *testing.T) {
 	inFolder(t, "job.yaml", revenueJob, "day=14.jsonl", orders)
 	for _, input := range []string{"day=14.jsonl", "orders=day=14.jsonl"} {

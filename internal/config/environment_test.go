@@ -3,6 +3,8 @@ package config
 import (
 	"log/slog"
 	"testing"
+
+	"aggsvc/serde"
 )
 
 func TestEnvironmentOverrides(t *testing.T) {
@@ -14,7 +16,7 @@ func TestEnvironmentOverrides(t *testing.T) {
 	equal(t, job.Kafka.TLS, TLS{})
 	equal(t, job.SchemaRegistry.TLS, TLS{Enabled: true, ServerName: "${literal}"})
 	equal(t, []string{job.Sources[1].Name, job.Sources[1].Topic}, []string{"Apple-Pie", "pie"})
-	equal(t, job.Queries[1].Sink, Sink{Named: true, Topic: "other-first", Format: Avro, KeyFormat: Avro})
+	equal(t, job.Queries[1].Sink, Sink{Named: true, Topic: "other-first", Format: serde.Avro, KeyFormat: serde.Avro})
 	equal(t, job.Log.Level, slog.LevelWarn)
 	equal(t, parse(t, minimal+"time_zone: ${UNSET}", "AGGSVC_TIME_ZONE=Asia/Tokyo").TimeZone.String(), "Asia/Tokyo")
 }

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"aggsvc/serde"
 )
 
 // The greatest parallelism, commit_interval and batch_size.
@@ -77,7 +79,7 @@ func (w *Watermark) fillQuietAfter() {
 	}
 }
 
-func (f Format) needsSchema() bool { return f == Avro || f == Protobuf }
+func needsSchema(f serde.Format) bool { return f == serde.Avro || f == serde.Protobuf }
 
 func (d *decoder) hasRegistry() bool { return d.job.SchemaRegistry.Has("url") }
 
@@ -87,10 +89,10 @@ func (d *decoder) finishSource(s *Source) {
 	}
 	s.Topic = cmp.Or(s.Topic, s.Name)
 	s.Subject = cmp.Or(s.Subject, s.Topic+"-value")
-	d.onlyWith(&s.Places, "message", s.Format == Protobuf, "format: protobuf")
+	d.onlyWith(&s.Places, "message", s.Format == serde.Protobuf, "format: protobuf")
 	d.onlyWith(&s.Places, "subject", d.hasRegistry() && s.SchemaFile == "", "a schema_registry and no schema_file")
 	d.checkSchema(s, "format", s.Format, "schema_file")
-	if len(s.Columns) == 0 && !s.Format.needsSchema() && !d.hasRegistry() {
+	if len(s.Columns) == 0 && !needsSchema(s.Format) && !d.hasRegistry() {
 		d.fail(s.Place, "the source %s has no columns; list them under columns, as in \"- amount DECIMAL(10, 2)\", "+
 			"or let `aggsvc init` find them", quote(s.Name))
 	}
@@ -98,9 +100,9 @@ func (d *decoder) finishSource(s *Source) {
 	d.job.Sources = append(d.job.Sources, *s)
 }
 
-func (d *decoder) checkSchema(s *Source, formatKey string, format Format, fileKey string) {
-	d.onlyWith(&s.Places, fileKey, format.needsSchema(), formatKey+": avro or protobuf")
-	if format.needsSchema() && !s.Has(fileKey) && !d.hasRegistry() {
+func (d *decoder) checkSchema(s *Source, formatKey string, format serde.Format, fileKey string) {
+	d.onlyWith(&s.Places, fileKey, needsSchema(format), formatKey+": avro or protobuf")
+	if needsSchema(format) && !s.Has(fileKey) && !d.hasRegistry() {
 		d.fail(s.At(formatKey), "%s %s needs a schema; give the source a %s, or the job a schema_registry", formatKey, format, fileKey)
 	}
 }
@@ -112,7 +114,7 @@ func (d *decoder) finishSourceKey(s *Source) {
 		d.needs(&s.Places, "key_schema_file", "key_columns")
 		return
 	case 1:
-		s.KeyFormat = cmp.Or(s.KeyFormat, Raw)
+		s.KeyFormat = cmp.Or(s.KeyFormat, serde.Raw)
 	default:
 		s.KeyFormat = cmp.Or(s.KeyFormat, s.Format)
 	}
@@ -120,8 +122,8 @@ func (d *decoder) finishSourceKey(s *Source) {
 	d.checkSchema(s, "key_format", s.KeyFormat, "key_schema_file")
 }
 
-func (d *decoder) checkRawKey(at Place, format Format, columns []string) {
-	if format == Raw && len(columns) > 1 {
+func (d *decoder) checkRawKey(at Place, format serde.Format, columns []string) {
+	if format == serde.Raw && len(columns) > 1 {
 		d.fail(at, "a raw key is one column, but %d are named; use key_format: json, or name one", len(columns))
 	}
 }
@@ -133,7 +135,7 @@ func (d *decoder) finishQuery(q *Query) {
 	sink := &q.Sink
 	sink.Topic = cmp.Or(sink.Topic, d.job.Application+"-"+q.Name)
 	sink.KeyFormat = cmp.Or(sink.KeyFormat, sink.Format)
-	d.onlyWith(&q.Places, "sink.schema_file", sink.Format == Avro, "format: avro")
+	d.onlyWith(&q.Places, "sink.schema_file", sink.Format == serde.Avro, "format: avro")
 	d.checkRawKey(q.At("sink.key_format"), sink.KeyFormat, sink.Key)
 	if suffix, ours := strings.CutPrefix(sink.Topic, d.job.Application+"-"); ours && isInternalTopic(suffix) {
 		d.fail(q.At("sink.topic"), "aggsvc keeps the topic %q for itself; name another under sink.topic", sink.Topic)

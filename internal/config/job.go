@@ -3,6 +3,8 @@ package config
 import (
 	"log/slog"
 	"time"
+
+	"aggsvc/serde"
 )
 
 // Job is a checked job file with every default filled in. Paths are resolved
@@ -85,27 +87,16 @@ type RegistryAuth struct {
 	Token    Secret // token or token_file
 }
 
-// Format is the encoding of a record's key or value.
-type Format string
-
-// The formats. Raw is for keys only, and Protobuf for input only.
-const (
-	JSON     Format = "json"
-	Avro     Format = "avro"
-	Protobuf Format = "protobuf"
-	Raw      Format = "raw"
-)
-
 // Source is an input topic.
 type Source struct {
 	Places
 	Name          string
-	Topic         string // default Name
-	Format        Format // default json
-	SchemaFile    string // .avsc or .proto; without it avro and protobuf use the registry
-	Message       string // protobuf message name; may be empty
-	Subject       string // default <Topic>-value
-	KeyFormat     Format // default raw for one key column, otherwise Format; empty without KeyColumns
+	Topic         string       // default Name
+	Format        serde.Format // default json
+	SchemaFile    string       // .avsc or .proto; without it avro and protobuf use the registry
+	Message       string       // protobuf message name; may be empty
+	Subject       string       // default <Topic>-value
+	KeyFormat     serde.Format // default raw for one key column, otherwise Format; empty without KeyColumns
 	KeySchemaFile string
 	KeyColumns    []string // columns that are read from the record key
 	PrimaryKey    []string // makes the source a table
@@ -169,13 +160,13 @@ const (
 
 // Sink is an output topic. Its defaults are filled in even when it is not Named.
 type Sink struct {
-	Named      bool     // the query has a sink key
-	Topic      string   // default <application>-<query>
-	Format     Format   // json (default) or avro
-	SchemaFile string   // avro only; may be empty
-	Key        []string // default nil: the row's identity
-	KeyFormat  Format   // json, avro or raw; default Format
-	Partitions int      // of a topic that aggsvc creates; default 0: not set
+	Named      bool         // the query has a sink key
+	Topic      string       // default <application>-<query>
+	Format     serde.Format // json (default) or avro
+	SchemaFile string       // avro only; may be empty
+	Key        []string     // default nil: the row's identity
+	KeyFormat  serde.Format // json, avro or raw; default Format
+	Partitions int          // of a topic that aggsvc creates; default 0: not set
 }
 
 // Runtime tunes an instance.

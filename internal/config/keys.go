@@ -3,6 +3,8 @@ package config
 import (
 	"fmt"
 	"time"
+
+	"aggsvc/serde"
 )
 
 // jobKey describes the whole file. Keys are decoded in the order given here.
@@ -116,13 +118,13 @@ func (d *decoder) sourceKey(name string) key {
 	columns.label, columns.list = "list of SQL", itemList
 	return section(name, "A source: one topic, read as a stream or, with primary_key, as a table.",
 		value("topic", &s.Topic, kafkaName(maxTopicLength), "The topic to read.").defaultsTo("the source's name"),
-		value("format", &s.Format, oneOf(JSON, Avro, Protobuf), "The encoding of a record's value.").defaults("json"),
+		value("format", &s.Format, oneOf(serde.JSON, serde.Avro, serde.Protobuf), "The encoding of a record's value.").defaults("json"),
 		value("schema_file", &s.SchemaFile, d.path(), "An .avsc or .proto file. Without it, avro and protobuf use the registry."),
 		value("message", &s.Message, plainText, "For protobuf: the name of the message to read."),
 		value("subject", &s.Subject, plainText, "The registry subject that gives the columns.").defaultsTo("`<topic>-value`"),
 		columns,
 		list("key_columns", &s.KeyColumns, columnName, "The columns that are read from the record's key."),
-		value("key_format", &s.KeyFormat, oneOf(JSON, Avro, Protobuf, Raw),
+		value("key_format", &s.KeyFormat, oneOf(serde.JSON, serde.Avro, serde.Protobuf, serde.Raw),
 			"The encoding of a record's key. With raw, the whole key is one column.").defaultsTo("raw for one key column, else as format"),
 		value("key_schema_file", &s.KeySchemaFile, d.path(), "As schema_file, for the key."),
 		list("primary_key", &s.PrimaryKey, columnName, "Makes the source a table over a compacted topic, for FOR SYSTEM_TIME AS OF."),
@@ -165,11 +167,11 @@ func (d *decoder) queryKey(name string) key {
 		sqlText("sql", func(text Text) { q.SQL = text }, `One SELECT, best written under "sql: |".`).needed(),
 		section("sink", "The output topic. A query that another reads has one only if this key is given.",
 			value("topic", &sink.Topic, kafkaName(maxTopicLength), "The topic to write.").defaultsTo("`<application>-<query>`"),
-			value("format", &sink.Format, oneOf(JSON, Avro), "The encoding of a row.").defaults("json"),
+			value("format", &sink.Format, oneOf(serde.JSON, serde.Avro), "The encoding of a row.").defaults("json"),
 			value("schema_file", &sink.SchemaFile, d.path(), "For avro: the .avsc file to write plain Avro with, in place of the registry."),
 			list("key", &sink.Key, columnName,
 				"The columns of the record key. For an updating query they must contain the row's identity.").defaultsTo("the row's identity"),
-			value("key_format", &sink.KeyFormat, oneOf(JSON, Avro, Raw),
+			value("key_format", &sink.KeyFormat, oneOf(serde.JSON, serde.Avro, serde.Raw),
 				"The encoding of the key. With raw, the key is its one column.").defaultsTo("as format; json beside a schema_file"),
 			value("partitions", &sink.Partitions, integer(1, MaxParallelism), "Of the topic, if aggsvc creates it."),
 		).whenGiven(func() { sink.Named = true }),

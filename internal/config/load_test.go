@@ -9,6 +9,8 @@ import (
 	"testing"
 	"time"
 
+	"aggsvc/serde"
+
 	"golang.org/x/text/encoding/unicode"
 )
 
@@ -17,11 +19,11 @@ func TestDefaults(t *testing.T) {
 	s, q := job.Sources[0], job.Queries[0]
 	equal(t, job.Kafka, Kafka{Places: job.Kafka.Places, CreateTopics: true, ReplicationFactor: -1})
 	equal(t, job.SchemaRegistry, SchemaRegistry{Places: job.SchemaRegistry.Places, AutoRegister: true})
-	equal(t, s, Source{Places: s.Places, Name: "orders", Topic: "orders", Format: JSON, Subject: "orders-value", Columns: s.Columns,
+	equal(t, s, Source{Places: s.Places, Name: "orders", Topic: "orders", Format: serde.JSON, Subject: "orders-value", Columns: s.Columns,
 		MaxDeadRatio: 0.5, Watermark: &Watermark{Column: "ts", IdleTimeout: time.Minute, MaxFuture: 5 * time.Minute}})
 	equal(t, q.SQL.Value, "SELECT *\nFROM orders\n")
 	q.SQL = Text{}
-	equal(t, q, Query{Places: q.Places, Name: "all", Sink: Sink{Topic: "shop-all", Format: JSON, KeyFormat: JSON}, Parallelism: 8, TimeZone: time.UTC})
+	equal(t, q, Query{Places: q.Places, Name: "all", Sink: Sink{Topic: "shop-all", Format: serde.JSON, KeyFormat: serde.JSON}, Parallelism: 8, TimeZone: time.UTC})
 	equal(t, job.Runtime, Runtime{Places: job.Runtime.Places, Parallelism: 8, CommitInterval: time.Second, BatchSize: 100_000,
 		Memory: 1 << 30, StateDir: filepath.Join("jobs", "state"), SessionTimeout: 10 * time.Second})
 	equal(t, job.HTTP, HTTP{Places: job.HTTP.Places, Listen: "127.0.0.1:8080", ListenDefaulted: true})
@@ -42,16 +44,16 @@ func TestEveryKey(t *testing.T) {
 		[]any{"https://registry.example.com", "reader", "hunter2", TLS{Enabled: true}, false})
 
 	zebra, pie := job.Sources[0], job.Sources[1]
-	equal(t, zebra, Source{zebra.Places, "zebra", "shop.orders", Protobuf, "jobs/order.proto", "shop.Order", "shop.orders-value", Avro,
+	equal(t, zebra, Source{zebra.Places, "zebra", "shop.orders", serde.Protobuf, "jobs/order.proto", "shop.Order", "shop.orders-value", serde.Avro,
 		"jobs/key.avsc", []string{"id", "line no"}, nil, Start{StartAtTime, zebra.Start.Time}, nil, 1,
 		&Watermark{"ts", 90 * time.Second, 0, time.Hour, true, 10 * time.Second}})
 	equal(t, zebra.Start.Time.UTC().Format(time.DateTime), "2025-03-04 14:30:00")
-	equal(t, pie, Source{Places: pie.Places, Name: "Apple-Pie", Topic: "Apple-Pie", Format: Avro, Subject: "pies",
+	equal(t, pie, Source{Places: pie.Places, Name: "Apple-Pie", Topic: "Apple-Pie", Format: serde.Avro, Subject: "pies",
 		PrimaryKey: []string{"id"}, Start: Start{Kind: StartLatest}, MaxDeadRatio: 0.5})
 
 	second, first := job.Queries[0], job.Queries[1]
 	second.SQL = Text{}
-	equal(t, second, Query{second.Places, "second", Text{}, Sink{true, "out", Avro, "jobs/out.avsc", []string{"k"}, Raw, 12},
+	equal(t, second, Query{second.Places, "second", Text{}, Sink{true, "out", serde.Avro, "jobs/out.avsc", []string{"k"}, serde.Raw, 12},
 		time.Hour, 10 * time.Second, 7 * day, 2, time.FixedZone("UTC+05:30", 19800), SplitNever})
 	equal(t, []any{first.Parallelism, first.Has("parallelism"), first.TimeZone.String()}, []any{16, false, "America/New_York"})
 	equal(t, second.At("sink.key").String()+" "+first.At("sink.key").String(), "jobs/job.yaml:40:61 jobs/job.yaml:47:3")

@@ -4,10 +4,14 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"maps"
+	"slices"
 	"time"
 
 	"aggsvc/internal/config"
 	"aggsvc/internal/kafka"
+	"aggsvc/internal/wait"
+	"aggsvc/serde"
 )
 
 const (
@@ -32,7 +36,7 @@ func Topics(cfg *config.Job) (map[string]string, error) {
 		if source.Name != Clicks && source.Name != Orders && source.Name != Products {
 			continue
 		}
-		if source.Format != config.JSON {
+		if source.Format != serde.JSON {
 			return nil, source.At("format").Errorf("the generated traffic is JSON, and source %q is %s; set format: json", source.Name, source.Format)
 		}
 		topics[source.Name] = source.Topic
@@ -57,6 +61,9 @@ func NewFeed(ctx context.Context, client *kafka.Client, cfg *config.Job) (*Feed,
 		}
 		specs = append(specs, spec)
 	}
+	if err := checkMadeUp(ctx, client, slices.Collect(maps.Values(topics))); err != nil {
+		return nil, err
+	}
 	if err := client.CreateTopics(ctx, specs...); err != nil {
 		return nil, err
 	}
@@ -79,7 +86,7 @@ func (f *Feed) Send(ctx context.Context, events []Event) error {
 	var records []kafka.Record
 	for _, event := range events {
 		if topic, read := f.topics[event.Source]; read {
-			records = append(records, kafka.Record{Topic: topic, Partition: kafka.AnyPartition, Key: event.Key, Value: event.Value})
+			records = append(records, kafka.Record{Topic: topic, Partition: kafka.AnyPartition, Key: event.Key, Value: event.Value, Headers: madeUp})
 		}
 	}
 	for len(records) > 0 && ctx.Err() == nil {
@@ -106,14 +113,10 @@ func (f *Feed) Follow(ctx context.Context, shop *Shop) error {
 
 // every repeats work until it fails, or until ctx ends, which is no failure.
 func every(ctx context.Context, period time.Duration, work func() error) error {
-	for {
-		select {
-		case <-ctx.Done():
-			return nil
-		case <-time.After(period):
-		}
+	for wait.Sleep(ctx, period) {
 		if err := work(); err != nil && ctx.Err() == nil {
 			return err
 		}
 	}
+	return nil
 }

@@ -3,6 +3,7 @@
 // Invariants:
 //  1. Apart from the few that are meant to be late or dead, no record is behind the job's watermark (TestTraffic).
 //  2. A broker that is trimmed holds only its latest records, and the whole product table (TestTrim).
+//  3. Made-up records never join real ones (TestGenerateKeepsOffRealTopics).
 package demo
 
 import (

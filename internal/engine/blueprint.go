@@ -64,13 +64,13 @@ func newBlueprint(cfg *config.Job, job *topology.Job) (*blueprint, error) {
 		timed := query.EventTimeSources()
 		for _, input := range query.Inputs {
 			u := b.byTopic[input.Source.Topic]
-			u.tables = append(u.tables, tablesOf(input.Steps)...)
+			u.tables = append(u.tables, topology.TablesOf(input.Steps)...)
 			if slices.Contains(timed, input.Source) {
 				u.aligned = append(u.aligned, timed...)
 			}
 		}
 		for _, stage := range query.Stages {
-			b.add(&unit{name: stage.Name, topic: stage.Repartition, stage: stage, tables: tablesOf(stage.Steps)})
+			b.add(&unit{name: stage.Name, topic: stage.Repartition, stage: stage, tables: topology.TablesOf(stage.Steps)})
 		}
 	}
 	return b, nil
@@ -79,15 +79,6 @@ func newBlueprint(cfg *config.Job, job *topology.Job) (*blueprint, error) {
 func (b *blueprint) add(u *unit) {
 	b.units = append(b.units, u)
 	b.byTopic[u.topic] = u
-}
-
-func tablesOf(steps topology.Step) (tables []*topology.Source) {
-	topology.Walk(steps, func(step topology.Step) {
-		if lookup, ok := step.(*topology.Lookup); ok {
-			tables = append(tables, lookup.Table)
-		}
-	})
-	return tables
 }
 
 // taskTopics returns the topics that tasks read.

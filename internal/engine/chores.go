@@ -19,7 +19,7 @@ type chores struct {
 	diskBytes        int64
 	unusedSince      map[taskID]time.Time // by changelog partition
 	toldUnseen       map[string]bool      // by source
-	warnBlockedAt    map[string]time.Time // by source
+	blocked          map[string]*blockage // by source
 }
 
 func newChores() chores {
@@ -80,33 +80,4 @@ func (in *instance) reportUnseen(last bool) {
 			}
 		}
 	}
-}
-
-// reportBlocked warns, now and then, of a source that has been blocked for longer than fetching a schema takes.
-func (in *instance) reportBlocked(now time.Time) {
-	const patience, repeatAfter = 2 * time.Second, 30 * time.Second
-	causes := map[string]error{}
-	for source, table := range in.tables {
-		if table.blocked != nil {
-			causes[source.Name] = table.blocked
-		}
-	}
-	for _, t := range in.tasks {
-		if t.status.Blocked != nil {
-			causes[t.unit.name] = t.status.Blocked
-		}
-	}
-	warnAt := map[string]time.Time{}
-	for source, cause := range causes {
-		switch at, ok := in.chores.warnBlockedAt[source]; {
-		case !ok:
-			warnAt[source] = now.Add(patience)
-		case now.Before(at):
-			warnAt[source] = at
-		default:
-			warnAt[source] = now.Add(repeatAfter)
-			in.log.Warn("a source waits, and will go on by itself", "source", source, "cause", cause)
-		}
-	}
-	in.chores.warnBlockedAt = warnAt
 }

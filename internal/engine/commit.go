@@ -146,10 +146,14 @@ func (in *instance) awaitCommit() error {
 
 func (in *instance) noteCommitted(p *part) {
 	t := p.task
+	t.mark, t.committed = mark{p.Offset, new(p.Progress)}, true
 	if t.unit.source != nil {
-		note := control.Note{Task: t.id, TopicID: in.state.Sources[t.id.Topic].TopicID, Offset: p.Offset, Progress: p.Metadata}
-		in.watcher.note(note, !t.noted)
+		in.watcher.note(in.noteOf(t), !t.noted)
 		t.noted = true
 	}
-	t.mark, t.committed = mark{p.Offset, new(p.Progress)}, true
+}
+
+// noteOf tells of a source task's last commit.
+func (in *instance) noteOf(t *task) control.Note {
+	return control.Note{Task: t.id, TopicID: in.state.Sources[t.id.Topic].TopicID, Offset: t.offset, Progress: t.progress.Encode()}
 }

@@ -138,8 +138,12 @@ func (s survey) describeTask(u *unit, partition int32, now time.Time) report.Tas
 	}
 	task.End, task.Lag = s.ends[id], max(s.ends[id]-next, 0)
 	task.HeldBack = s.written[id] > s.ends[id]
-	if note := s.notes[id]; note.Restore != nil && now.Sub(time.UnixMilli(note.At)) < 5*restoreNoteEvery {
+	switch note := s.notes[id]; {
+	case now.Sub(time.UnixMilli(note.At)) >= 5*tellEvery:
+	case note.Restore != nil:
 		task.Phase, task.Restore = report.Restoring, note.Restore
+	case note.Blocked != "" && note.Offset == task.Offset:
+		task.Phase, task.Blocked = report.Blocked, note.Blocked
 	}
 	return task
 }

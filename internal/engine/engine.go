@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"aggsvc/internal/config"
-	"aggsvc/internal/engine/provision"
 	"aggsvc/internal/engine/report"
 	"aggsvc/internal/wait"
 	"aggsvc/topology"
@@ -109,9 +108,6 @@ func (e *Engine) markStopped() {
 // Snapshot describes this instance. It is cheap, at most a fraction of a second behind, and may be called
 // from any goroutine before, during and after Run. After Run it holds the final totals.
 func (e *Engine) Snapshot() report.Snapshot { return *e.snapshot.Load() }
-
-// Provision lists the topics, ACLs and subjects that the job needs. It contacts nothing.
-func Provision(cfg *config.Job, job *topology.Job) provision.Needs { return provision.Plan(cfg, job) }
 
 // IsConfigError reports whether err is a fault of the job file or the command line, for exit code 2.
 // Any other error is a failure while running. Such an error holds a *config.Error.

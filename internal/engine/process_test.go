@@ -6,10 +6,10 @@ import (
 	"log/slog"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"aggsvc/internal/engine/report"
+	"aggsvc/test/system/rig"
 )
 
 // process is a running instance.
@@ -19,24 +19,7 @@ type process struct {
 	cancel context.CancelFunc
 	done   chan struct{}
 	err    error
-	logged syncBuffer
-}
-
-type syncBuffer struct {
-	mu   sync.Mutex
-	text strings.Builder
-}
-
-func (b *syncBuffer) Write(p []byte) (int, error) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	return b.text.Write(p)
-}
-
-func (b *syncBuffer) String() string {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	return b.text.String()
+	logged rig.Output
 }
 
 func (f *fixture) start(options Options) *process {

@@ -11,9 +11,6 @@ import (
 	"aggsvc/topology"
 )
 
-// restoreNoteEvery is how often a restore tells the log and the other members how far it has got.
-const restoreNoteEvery = 2 * time.Second
-
 func (s *starter) restore(ctx context.Context, t *task) (*changelog.Replica, error) {
 	partition := taskID{Topic: t.unit.stage.Changelog, Partition: t.id.Partition}
 	log := changelog.Log{
@@ -37,7 +34,7 @@ func (s *starter) restore(ctx context.Context, t *task) (*changelog.Replica, err
 	err = replica.Restore(log, read, func(offset int64, bytes int) {
 		progress.At, progress.Bytes = offset, progress.Bytes+int64(bytes)
 		t.restore.Store(new(progress))
-		if time.Since(noted) >= restoreNoteEvery {
+		if time.Since(noted) >= tellEvery {
 			noted = time.Now()
 			s.watcher.note(control.Note{Task: t.id, Restore: new(progress)}, true)
 			s.log.Info("restoring", "task", t.name(), "offset", progress.At, "end", progress.To, "bytes", progress.Bytes)
@@ -49,7 +46,7 @@ func (s *starter) restore(ctx context.Context, t *task) (*changelog.Replica, err
 	if progress.Bytes > 0 {
 		s.log.Debug("read the changelog", "task", t.name(), "from", progress.From, "to", progress.To, "bytes", progress.Bytes)
 	}
-	if took := time.Since(s.at); took >= restoreNoteEvery {
+	if took := time.Since(s.at); took >= tellEvery {
 		s.watcher.note(control.Note{Task: t.id}, true)
 		s.log.Info("restored", "task", t.name(), "bytes", progress.Bytes, "took", took.Round(time.Millisecond))
 	}

@@ -20,6 +20,8 @@ const (
 	trimEvery     = 10 * time.Second
 	noteEvery     = time.Minute
 	stallAfter    = 15 * time.Second
+	// tellEvery is how often a task that is restoring or blocked tells the other members so.
+	tellEvery = 2 * time.Second
 )
 
 // keenness is how much the loop wants to hear of other members' commits.

@@ -59,7 +59,7 @@ func parseColumns(cfg *config.Source) ([]declared, error) {
 
 // leavesColumnsOut reports whether the columns of the record's value are to come from its schema.
 func leavesColumnsOut(cfg *config.Source, columns []declared) bool {
-	return len(columns) == 0 || cfg.Format != config.JSON && !slices.ContainsFunc(columns, func(d declared) bool {
+	return len(columns) == 0 || cfg.Format != serde.JSON && !slices.ContainsFunc(columns, func(d declared) bool {
 		return d.isPhysical() && !slices.Contains(cfg.KeyColumns, d.Name)
 	})
 }
@@ -73,7 +73,7 @@ func declaredColumns(ctx context.Context, cfg *config.Source, registry *serde.Re
 	var fields []column.Field
 	switch {
 	case cfg.SchemaFile != "":
-		if fields, err = serde.ColumnsOfFile(serde.Format(cfg.Format), cfg.SchemaFile, cfg.Message); err != nil {
+		if fields, err = serde.ColumnsOfFile(cfg.Format, cfg.SchemaFile, cfg.Message); err != nil {
 			return nil, cfg.At("schema_file").Errorf("%w", err)
 		}
 	case registry != nil:

@@ -175,7 +175,7 @@ func (p *planner) sink(out *output) (*topology.Sink, error) {
 	sink.KeyColumns = mapped(out.key, func(i int) int { return slices.Index(out.columns, i) })
 	format := out.Sink.KeyFormat
 	if out.Sink.SchemaFile != "" && !out.Has("sink.key_format") {
-		format = config.JSON // the schema file describes only the value
+		format = serde.JSON // the schema file describes only the value
 	}
 	if sink.Key, err = p.writer(out, "key", format, "", pick(fields, sink.KeyColumns)); err != nil {
 		return nil, out.At("sink.key_format").Errorf("the key of query %s (%s): %w", out.Name, strings.Join(pick(names, sink.KeyColumns), ", "), err)
@@ -184,12 +184,12 @@ func (p *planner) sink(out *output) (*topology.Sink, error) {
 }
 
 // writer makes the writer of a record's part: its "key" or its "value".
-func (p *planner) writer(out *output, part string, format config.Format, schemaFile string, fields []column.Field) (*serde.Writer, error) {
+func (p *planner) writer(out *output, part string, format serde.Format, schemaFile string, fields []column.Field) (*serde.Writer, error) {
 	if p.options.JSONSinks {
 		return serde.NewWriter(serde.WriterConfig{Format: serde.JSON, Fields: fields})
 	}
 	return serde.NewWriter(serde.WriterConfig{
-		Format: serde.Format(format), Fields: fields, SchemaFile: schemaFile,
+		Format: format, Fields: fields, SchemaFile: schemaFile,
 		Registry: p.options.Registry, AutoRegister: p.job.SchemaRegistry.AutoRegister,
 		Subject: fmt.Sprintf("%s-%s", out.Sink.Topic, part), RecordName: strings.ReplaceAll(out.Name, "-", "_") + "_" + part,
 	})

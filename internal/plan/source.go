@@ -93,7 +93,7 @@ func (p *planner) addColumns(s *source) (err error) {
 	}
 	value := serde.ReaderConfig{Format: serde.JSON, Fields: fields[topology.FromValue], Zone: p.job.TimeZone}
 	if !asJSON {
-		value.Format, value.SchemaFile, value.Message = serde.Format(s.Format), s.SchemaFile, s.Message
+		value.Format, value.SchemaFile, value.Message = s.Format, s.SchemaFile, s.Message
 		value.Registry, value.Subject = p.options.Registry, s.Subject
 	}
 	if s.built.Value, err = serde.NewReader(value); err != nil {
@@ -103,7 +103,7 @@ func (p *planner) addColumns(s *source) (err error) {
 		return nil
 	}
 	s.built.Key, err = serde.NewReader(serde.ReaderConfig{
-		Format: serde.Format(s.KeyFormat), Fields: fields[topology.FromKey], SchemaFile: s.KeySchemaFile,
+		Format: s.KeyFormat, Fields: fields[topology.FromKey], SchemaFile: s.KeySchemaFile,
 		Registry: p.options.Registry, Subject: s.Topic + "-key", Zone: p.job.TimeZone,
 	})
 	if err != nil {

@@ -17,6 +17,7 @@ import (
 // input is a file that has been loaded.
 type input struct {
 	file       *inputfile.File
+	isTable    bool
 	partitions int
 	lines      lineIndex
 	faulty     int64 // rows that never became records
@@ -30,7 +31,7 @@ func (in *input) place(partition, offset int) string {
 // Load deals a file's rows over a source's partitions in turn, and returns how many it has.
 // Those that cannot be records go to dead.
 func (t *Trial) Load(ctx context.Context, source *topology.Source, file *inputfile.File, dead func(Rejection) error) (rows int64, err error) {
-	in := &input{file: file, partitions: t.options.PartitionsOf(source)}
+	in := &input{file: file, isTable: source.PrimaryKey != nil, partitions: t.options.PartitionsOf(source)}
 	t.inputs[source.Topic] = in
 	var failure atomic.Pointer[error]
 	produced := func(_ *kgo.Record, err error) {

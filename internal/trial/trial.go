@@ -51,8 +51,14 @@ func (t *Trial) Close() { t.broker.Close() }
 // Snapshot describes one of the instances. Any goroutine may call it.
 func (t *Trial) Snapshot() report.Snapshot { return t.instances[0].Snapshot() }
 
+// Counts are what became of the rows of all files.
+type Counts struct {
+	topology.Counts
+	TableRows int64 // those of Used that went into lookup tables
+}
+
 // Drain runs the instances until every window has closed, and returns what they counted.
-func (t *Trial) Drain(ctx context.Context) (topology.Counts, error) {
+func (t *Trial) Drain(ctx context.Context) (Counts, error) {
 	running, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	var group sync.WaitGroup
@@ -65,19 +71,22 @@ func (t *Trial) Drain(ctx context.Context) (topology.Counts, error) {
 	}
 	group.Wait()
 	if err := context.Cause(running); err != nil {
-		return topology.Counts{}, t.placeInFile(err)
+		return Counts{}, t.placeInFile(err)
 	}
 	return t.committedCounts(ctx)
 }
 
-func (t *Trial) committedCounts(ctx context.Context) (counts topology.Counts, err error) {
+func (t *Trial) committedCounts(ctx context.Context) (counts Counts, err error) {
 	commits, err := t.broker.Client.LatestCommits(ctx, t.job.Application)
-	for _, commit := range commits {
+	for partition, commit := range commits {
 		progress, err := topology.DecodeProgress(commit.Metadata)
 		if err != nil {
 			return counts, err
 		}
 		counts.Add(progress.Counts)
+		if in := t.inputs[partition.Topic]; in != nil && in.isTable {
+			counts.TableRows += progress.Counts.Used
+		}
 	}
 	for _, in := range t.inputs {
 		counts.Dead += in.faulty

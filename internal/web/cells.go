@@ -16,9 +16,6 @@ import (
 // Numbers go to the page as text because a browser would round a BIGINT or a DECIMAL.
 type rowReader func(value []byte) []*string
 
-// registryFrameBytes is the magic byte and schema id before a value whose schema is in the registry.
-const registryFrameBytes = 5
-
 // newRowReader reads an Avro sink by way of JSON, so that the page shows a value alike in either format.
 func newRowReader(sink *topology.Sink) rowReader {
 	if sink.Value.Schema() == "" {
@@ -38,7 +35,7 @@ func newRowReader(sink *topology.Sink) rowReader {
 			return nil
 		}
 		if framed {
-			value = value[min(registryFrameBytes, len(value)):]
+			value = value[min(serde.FrameSize, len(value)):]
 		}
 		return jsonCells(toJSON(value), fields)
 	}

@@ -52,6 +52,8 @@ type Note struct {
 	TopicID  string `json:"topic_id,omitempty"`
 	Offset   int64  `json:"offset,omitempty"`
 	Progress string `json:"progress,omitempty"`
+	// Blocked is why a source task takes no records, as of At.
+	Blocked string `json:"blocked,omitempty"`
 	// Of a stage task: how far a long restore has got.
 	Restore *report.Restore `json:"restore,omitempty"`
 	At      int64           `json:"at"` // Unix milliseconds

@@ -75,13 +75,13 @@ type Bounded struct {
 // Totals counts what the tasks of one source or stage have committed in this process.
 type Totals struct {
 	topology.Counts
-	Kind           Kind
-	RecordsIn      int64 // Kafka records taken
-	BytesIn        int64
-	ChangelogBytes int64
-	StateReads     int64
-	StateWrites    int64
-	RestoredBytes  int64
+	Kind           Kind  `json:"kind"`
+	RecordsIn      int64 `json:"records_in"` // Kafka records taken
+	BytesIn        int64 `json:"bytes_in"`
+	ChangelogBytes int64 `json:"changelog_bytes"`
+	StateReads     int64 `json:"state_reads"`
+	StateWrites    int64 `json:"state_writes"`
+	RestoredBytes  int64 `json:"restored_bytes"`
 }
 
 // Memory is the use of each share of runtime.memory, in bytes.

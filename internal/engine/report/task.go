@@ -49,7 +49,7 @@ type Task struct {
 	// Owner is the instance that the task is assigned to, or empty.
 	Owner string `json:"owner,omitempty"`
 
-	// The rest only its instance knows, except that it tells the others of a long restore.
+	// The rest only its instance knows, except that it tells the others of a long restore or blockage.
 
 	Phase   Phase    `json:"phase,omitempty"`
 	Blocked string   `json:"blocked,omitempty"`

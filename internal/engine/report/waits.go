@@ -77,7 +77,7 @@ func (w *waiting) subject() string {
 
 func (w *waiting) cause() (string, bool) {
 	restoring := slices.IndexFunc(w.stages, func(t Task) bool { return t.Restore != nil })
-	switch {
+	switch blocked := w.blocked(); {
 	case len(w.Members) == 0:
 		return "an instance, as none is running", true
 	case w.GroupState != "Stable":
@@ -87,23 +87,33 @@ func (w *waiting) cause() (string, bool) {
 	case restoring >= 0:
 		task := w.stages[restoring]
 		return fmt.Sprintf("%s, which is restoring its state (%d%%)", task.place(), int(100*task.Restore.Share())), true
+	case blocked != nil:
+		return blocked.place() + ", which is blocked: " + blocked.Blocked, true
 	case w.due == windows.Forever || len(w.sources) == 0:
 		return w.records()
-	case !w.followsEventTime():
+	case len(w.query.EventTimeSources()) == 0:
 		return "the clock", false
 	}
 	return w.watermark()
 }
 
-func (w *waiting) followsEventTime() bool {
+// blocked returns a task that takes no records, of the query's sources or of the tables that it looks up.
+func (w *waiting) blocked() *Task {
+	var sources []*topology.Source
+	for _, input := range w.query.Inputs {
+		sources = append(append(sources, input.Source), topology.TablesOf(input.Steps)...)
+	}
 	for _, stage := range w.query.Stages {
-		for _, input := range stage.Inputs {
-			if input.Source != nil && input.Exchange.Clock == topology.EventTime {
-				return true
+		sources = append(sources, topology.TablesOf(stage.Steps)...)
+	}
+	for _, source := range sources {
+		for _, task := range w.tasksOf(SourceTask, source.Name) {
+			if task.Blocked != "" {
+				return &task
 			}
 		}
 	}
-	return false
+	return nil
 }
 
 // records is the cause when no result is pending.

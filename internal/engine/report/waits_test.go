@@ -12,8 +12,8 @@ func TestWaits(t *testing.T) {
 	now := time.Date(2026, 3, 1, 10, 6, 0, 0, time.UTC)
 	ago := func(d time.Duration) int64 { return now.Add(-d).UnixMilli() }
 	source := &topology.Source{Name: "orders", Watermark: &topology.Watermark{Delay: 5 * time.Second, IdleTimeout: time.Minute}}
-	stage := &topology.Stage{Name: "q-1", Inputs: []topology.StageInput{{Source: source, Exchange: &topology.Exchange{Clock: topology.EventTime}}}}
-	query := &topology.Query{Name: "q", Inputs: []topology.SourceInput{{Source: source}}, Stages: []*topology.Stage{stage}}
+	stage := &topology.Stage{Name: "q-1", Steps: &topology.Sink{}, Inputs: []topology.StageInput{{Source: source, Exchange: &topology.Exchange{Clock: topology.EventTime}}}}
+	query := &topology.Query{Name: "q", Inputs: []topology.SourceInput{{Source: source, Steps: &topology.Exchange{}}}, Stages: []*topology.Stage{stage}}
 	partition := func(number int32, eventTime int64, quiet time.Duration) Task {
 		return Task{Kind: SourceTask, Name: "orders", Partition: number, Progress: &topology.Progress{
 			EventTime: eventTime, LastValid: ago(quiet),
@@ -64,7 +64,8 @@ func TestWaits(t *testing.T) {
 		stall + window + "stage q-1 partition 0, which is restoring its state (25%)": func(a *Application) {
 			a.Tasks[2].Restore = &Restore{From: 100, At: 150, To: 300}
 		},
-		stall + window + "an instance, as none is running": func(a *Application) { a.Members = nil },
+		stall + window + "orders partition 1, which is blocked: no registry": func(a *Application) { a.Tasks[1].Blocked = "no registry" },
+		stall + window + "an instance, as none is running":                   func(a *Application) { a.Members = nil },
 		stall + "the next result waits for new records in orders; none so far was used: 0 filtered, 0 late, 4 dead": func(a *Application) {
 			a.Tasks[2].Progress.NextDue, a.Tasks[0].Progress.Counts.Dead = windows.Forever, 4
 		},
@@ -88,10 +89,10 @@ func TestWaits(t *testing.T) {
 func TestWaitsAfterAJoin(t *testing.T) {
 	now := time.Date(2026, 3, 1, 10, 5, 15, 0, time.UTC)
 	source := &topology.Source{Name: "orders", Watermark: &topology.Watermark{Delay: 5 * time.Second}}
-	join := &topology.Stage{Name: "q-1", Operator: &topology.Join{Upper: 20_000},
+	join := &topology.Stage{Name: "q-1", Operator: &topology.Join{Upper: 20_000}, Steps: &topology.Exchange{},
 		Inputs: []topology.StageInput{{Source: source, Exchange: &topology.Exchange{Clock: topology.EventTime}}}}
-	sums := &topology.Stage{Name: "q-2", Inputs: []topology.StageInput{{Stage: join, Exchange: &topology.Exchange{Lag: 20_000}}}}
-	query := &topology.Query{Name: "q", Inputs: []topology.SourceInput{{Source: source}}, Stages: []*topology.Stage{join, sums}}
+	sums := &topology.Stage{Name: "q-2", Steps: &topology.Sink{}, Inputs: []topology.StageInput{{Stage: join, Exchange: &topology.Exchange{Lag: 20_000}}}}
+	query := &topology.Query{Name: "q", Inputs: []topology.SourceInput{{Source: source, Steps: &topology.Exchange{}}}, Stages: []*topology.Stage{join, sums}}
 	at := now.UnixMilli()
 	for windowDue, want := range map[int64]string{
 		at - 15_001:     "the window ending 10:05 waits for orders partition 0, whose event time is 10:05:15, to reach 10:05:25",

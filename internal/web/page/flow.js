@@ -55,14 +55,14 @@ function tasksOf(node, application, instance) {
  * @returns {Flow}
  */
 function flowOf(tasks) {
-  const total = (/** @type {keyof Counts} */ name) => sum(tasks, (task) => task.progress?.Counts[name]);
-  const [used, late, dead] = [total("Used"), total("Late"), total("Dead")];
+  const total = (/** @type {keyof Counts} */ name) => sum(tasks, (task) => task.progress?.counts[name]);
+  const [used, late, dead] = [total("used"), total("late"), total("dead")];
   const pressures = tasks.flatMap((task) => task.back_pressure ?? []);
   return {
     tasks,
-    totals: { input: used + late + dead + total("Filtered") + total("Tombstones"), used, sent: total("Partials"), results: total("Results"), late, dead },
+    totals: { input: used + late + dead + total("filtered") + total("tombstones"), used, sent: total("partials"), results: total("results"), late, dead },
     lag: sum(tasks, (task) => task.lag),
-    state: sum(tasks, (task) => task.progress?.StateBytes),
+    state: sum(tasks, (task) => task.progress?.state_bytes),
     pressure: pressures.length ? Math.max(...pressures) : undefined,
   };
 }

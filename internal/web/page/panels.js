@@ -57,7 +57,7 @@ export function drawPartitions(nodes, flows, now) {
       time(task.watermark),
       isTime(task.watermark) ? span(now - task.watermark) : "",
       count(task.lag),
-      ...(stateful ? [bytes(task.progress?.StateBytes ?? 0)] : []),
+      ...(stateful ? [bytes(task.progress?.state_bytes ?? 0)] : []),
       noteOn(task),
     ])));
   });
@@ -75,7 +75,7 @@ function noteOn({ restore, blocked, phase, owner, progress }) {
   if (blocked) return html("span", "bad", blocked);
   if (phase && phase !== "running") return html("span", "warn", phase);
   if (!owner) return html("span", "warn", "unassigned");
-  return html("span", "muted", progress?.Idle ? "idle" : "");
+  return html("span", "muted", progress?.idle ? "idle" : "");
 }
 
 /**

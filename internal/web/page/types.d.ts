@@ -6,12 +6,12 @@ interface JobQuery { name: string; topic: string; updating: boolean; columns: Jo
 interface JobColumn { name: string; key: boolean; numeric: boolean; time: boolean }
 
 interface Counts {
-  Used: number; Filtered: number; Late: number; Dead: number; Tombstones: number;
-  Partials: number; FrameBytes: number; Results: number;
+  used: number; filtered: number; late: number; dead: number; tombstones: number;
+  partials: number; frame_bytes: number; results: number;
 }
 interface Task {
   kind: string; name: string; partition: number; lag: number; watermark: number;
-  progress?: { Counts: Counts; Idle: boolean; StateBytes: number };
+  progress?: { counts: Counts; idle: boolean; state_bytes: number };
   owner?: string; phase?: string; blocked?: string; back_pressure?: number;
   restore?: { from: number; at: number; to: number };
 }
