@@ -164,3 +164,26 @@ func BenchmarkEval(b *testing.B) {
 		})
 	}
 }
+
+func TestAFunctionThatMiscountsSpoilsNoOtherRow(t *testing.T) {
+	number := column.Of(column.BigInt)
+	repeat := Function{Name: "REPEAT_ITSELF", Bind: Takes(number).Returns(number, func(c *Call, row int) error {
+		for range c.Args[0].Ints[row] {
+			c.Out.AppendInt(c.Args[0].Ints[row])
+		}
+		return nil
+	})}
+	e, err := Binder{Extra: []Function{repeat}}.Call(repeat.Name, Column(0, "n", number))
+	if err != nil {
+		t.Fatal(err)
+	}
+	in := column.NewVector(number)
+	for _, n := range []int64{0, 2, 1} {
+		in.AppendInt(n)
+	}
+	var ctx Context
+	out := NewEvaluator(e).Eval(column.Batch{Columns: []*column.Vector{in}, Rows: 3}, &ctx)
+	if len(ctx.Failures) != 2 || !strings.Contains(ctx.Failures[1].Err.Error(), "appended 2") || out.Len() != 3 || out.Ints[2] != 1 {
+		t.Errorf("got %v, with failures %v", out.Ints, ctx.Failures)
+	}
+}

@@ -1,6 +1,7 @@
 package expr
 
 import (
+	"fmt"
 	"slices"
 
 	"aggsvc/column"
@@ -37,6 +38,9 @@ func (c *Call) eachRow(compute RowFunc) {
 			continue
 		}
 		err := compute(c, row)
+		if added := out.Len() - row; added != 1 && err == nil { // or later rows would get each other's values
+			err = fmt.Errorf("a function must append one value, but it appended %d", added)
+		}
 		if varies && err == nil {
 			err = c.checkSize(row)
 		}
