@@ -193,3 +193,27 @@ func FuzzBuild(f *testing.F) {
 		}
 	})
 }
+
+func TestALookupNeedsTheKeyUnrounded(t *testing.T) {
+	for _, c := range []struct {
+		key, on string
+		found   bool
+	}{
+		{"DECIMAL(9, 2)", "id = v", true},
+		{"DECIMAL(9, 2)", "CAST(id AS INT) = v", false},
+		{"FLOAT", "id = CAST(v AS DOUBLE)", true},
+		{"DOUBLE", "CAST(id AS BIGINT) = v", false},
+		{"TIMESTAMP(3)", "id = CAST(ts AS TIMESTAMP(6))", true},
+		{"TIMESTAMP(6)", "CAST(id AS TIMESTAMP(3)) = ts", false},
+	} {
+		cfg, err := config.ParseWithEnv("job.yaml", fmt.Appendf(nil, `application: a
+sources: {a: {columns: [v INT, ts TIMESTAMP(3)]}, p: {columns: ["id %s"], primary_key: [id]}}
+queries: {q: {sql: "SELECT v FROM a JOIN p FOR SYSTEM_TIME AS OF PROCTIME() ON %s"}}`, c.key, c.on), nil)
+		if err == nil {
+			_, err = plan.Build(t.Context(), cfg, plan.Options{})
+		}
+		if c.found != (err == nil) || err != nil && !strings.Contains(err.Error(), "needs the whole primary key") {
+			t.Errorf("%+v: %v", c, err)
+		}
+	}
+}

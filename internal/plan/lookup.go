@@ -98,7 +98,7 @@ func (b builder) lookupKey(conditions []*expr.Expr, key *expr.Expr, leftWidth in
 		}
 		for side, arg := range args {
 			other := args[1-side]
-			if i, ok := uncast(arg).Column(); !ok || i != position || reads(atLeast(leftWidth), other) {
+			if i, ok := uncast(arg).Column(); !ok || i != position || reads(atLeast(leftWidth), other) || rounds(key.Type(), arg.Type()) {
 				continue
 			}
 			if !isComputed(arg) && other.Type().Equal(key.Type()) {
@@ -114,6 +114,19 @@ func (b builder) lookupKey(conditions []*expr.Expr, key *expr.Expr, leftWidth in
 		}
 	}
 	return nil, conditions
+}
+
+// rounds reports whether a CAST gives many keys the same value, so that no one row can be looked up by it.
+func rounds(from, to column.Type) bool {
+	switch {
+	case from.Kind.IsFloat():
+		return to.Kind != column.Double && to.Kind != from.Kind
+	case from.Kind == column.Decimal:
+		return !to.Kind.IsFloat() && to.Scale < from.Scale
+	case from.Kind.IsTimestamp():
+		return to.Precision < from.Precision
+	}
+	return false
 }
 
 func sameFamily(a, b column.Kind) bool {
