@@ -19,7 +19,7 @@ x-after-kafka: &after-kafka
 
 services:
   kafka:
-    image: apache/kafka:4.4.0
+    image: apache/kafka:4.2.0 # a lone 4.3.0 or 4.4.0 can break a transaction when it restarts
     ports: ["127.0.0.1:9092:9092"]
     environment:
       KAFKA_NODE_ID: 1

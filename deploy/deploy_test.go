@@ -7,10 +7,10 @@ import (
 	"strings"
 	"testing"
 
+	"go.yaml.in/yaml/v3"
+
 	"aggsvc/configs"
 	"aggsvc/internal/config"
-
-	"go.yaml.in/yaml/v3"
 )
 
 func read(t *testing.T, path string) []byte {

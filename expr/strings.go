@@ -32,9 +32,9 @@ var stringFunctions = []Function{
 	{"LOWER", "LOWER(s)", "In lower case.", recased(cases.Lower)},
 	{"INITCAP", "INITCAP(s)", "Each run of ASCII letters and digits with one capital, at its start.", oneText.Returns(stringType, capitalize)},
 	{"TRIM", "TRIM([[BOTH | LEADING | TRAILING] [characters] FROM] s)", "Without the characters, by default spaces, at its ends.", arity(3, 3, bindTrim)},
-	{"BTRIM", "BTRIM(s [, characters])", "Trimmed at both ends.", oneText.Optional(stringType).Returns(stringType, trimmed(bytes.Trim, 0, 1))},
-	{"LTRIM", "LTRIM(s [, characters])", "Trimmed at the start.", oneText.Optional(stringType).Returns(stringType, trimmed(bytes.TrimLeft, 0, 1))},
-	{"RTRIM", "RTRIM(s [, characters])", "Trimmed at the end.", oneText.Optional(stringType).Returns(stringType, trimmed(bytes.TrimRight, 0, 1))},
+	{"BTRIM", "BTRIM(s [, characters])", "Trimmed at both ends.", oneText.Optional(stringType).Returns(stringType, trimmed(bytes.Trim, 0))},
+	{"LTRIM", "LTRIM(s [, characters])", "Trimmed at the start.", oneText.Optional(stringType).Returns(stringType, trimmed(bytes.TrimLeft, 0))},
+	{"RTRIM", "RTRIM(s [, characters])", "Trimmed at the end.", oneText.Optional(stringType).Returns(stringType, trimmed(bytes.TrimRight, 0))},
 	{"SUBSTRING", "SUBSTRING(s, start [, length])\nSUBSTRING(s FROM start [FOR length])", "A part. A negative start counts from the end; a negative length gives NULL.",
 		textAndInt.Optional(bigintType).Returns(stringType, substring)},
 	{"SUBSTR", "SUBSTR(s, start [, length])", "`SUBSTRING`.", sameAs("SUBSTRING")},
@@ -119,12 +119,13 @@ func bindTrim(b Binder, args []*Expr) (Binding, error) {
 	if !ok {
 		return Binding{}, ErrArguments
 	}
-	return Takes(args[0].typ, stringType, stringType).Returns(stringType, trimmed(trim, 2, 1))(b, args)
+	return Takes(args[0].typ, stringType, stringType).Returns(stringType, trimmed(trim, 2))(b, args)
 }
 
-func trimmed(trim func([]byte, string) []byte, textAt, cutAt int) RowFunc {
+// trimmed takes the characters to cut from the second argument, which TRIM has before its text.
+func trimmed(trim func([]byte, string) []byte, textAt int) RowFunc {
 	return func(c *Call, row int) error {
-		return c.putText(trim(c.text(textAt, row), string(c.textOr(cutAt, row, space))))
+		return c.putText(trim(c.text(textAt, row), string(c.textOr(1, row, space))))
 	}
 }
 

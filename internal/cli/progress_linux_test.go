@@ -11,10 +11,10 @@ import (
 	"testing"
 	"unsafe"
 
-	"aggsvc/test/system/rig"
-
 	"github.com/twmb/franz-go/pkg/kfake"
 	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"aggsvc/test/system/rig"
 )
 
 // openTerminal returns a pseudo-terminal, and all that has been written to it.

@@ -9,9 +9,9 @@ import (
 	"testing"
 	"time"
 
-	"aggsvc/serde"
-
 	"golang.org/x/text/encoding/unicode"
+
+	"aggsvc/serde"
 )
 
 func TestDefaults(t *testing.T) {

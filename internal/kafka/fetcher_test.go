@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"log/slog"
 	"math/rand/v2"
 	"strings"
 	"sync/atomic"
@@ -17,6 +18,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kversion"
 
 	"aggsvc/test/broker"
+	testrig "aggsvc/test/system/rig"
 	"aggsvc/topology"
 )
 
@@ -292,4 +294,25 @@ func TestFailingStreamIsPaced(t *testing.T) {
 	r.equal(time.Since(began) > 100*time.Millisecond, true) // its rests add up to several times that
 	fault.Remove()
 	r.expect(failing, "b")
+}
+
+func TestAnOutageEndsWhenItsStreamsHaveMoved(t *testing.T) {
+	r, fake := newFakeRig(t, kfake.NumBrokers(2))
+	var logged testrig.Output
+	r.log = slog.New(slog.NewTextHandler(&logged, nil))
+	topic := r.topic(1)
+	s := r.fetcher(0).Open(topic, 0, 0)
+	move := func(value string) {
+		r.ok(fake.MoveTopicPartition(topic, 0, 1-fake.LeaderFor(topic, 0)))
+		r.put(topic, value)
+		r.expect(s, value)
+	}
+	r.put(topic, "a")
+	r.expect(s, "a")
+	move("b")
+	time.Sleep(quietOutage + lastPause + time.Second)
+	// The first broker's next failure is a new outage, and too short to log.
+	fault := fake.Fault(kfake.Fault{Keys: []kmsg.Key{kmsg.OffsetForLeaderEpoch}, Err: kerr.NotLeaderForPartition, Count: 1})
+	move("c")
+	r.equal([]any{fault.Hits(), logged.String()}, []any{1, ""})
 }

@@ -66,6 +66,8 @@ func (p *poller) run() {
 		default:
 			select {
 			case <-p.work:
+			case <-trouble.lapse(): // its streams have found other leaders
+				trouble.end()
 			case <-p.ctx.Done():
 			}
 		}

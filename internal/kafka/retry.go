@@ -47,6 +47,14 @@ func (o *outage) wait(ctx context.Context, cause error) bool {
 
 func longer(pause time.Duration) time.Duration { return min(pause+pause/2+firstPause, lastPause) }
 
+// lapse fires when an outage has had no new failure for a while. It is nil when there is none.
+func (o *outage) lapse() <-chan time.Time {
+	if o.pause == 0 {
+		return nil
+	}
+	return time.After(quietOutage)
+}
+
 func (o *outage) end() {
 	if !o.reported.IsZero() {
 		o.log.Info("no longer waiting for Kafka", "to", o.what, "after", time.Since(o.began).Round(time.Second))

@@ -9,9 +9,9 @@ import (
 	"testing"
 	"time"
 
-	"aggsvc/internal/engine/report"
-
 	"github.com/chromedp/chromedp"
+
+	"aggsvc/internal/engine/report"
 )
 
 // tab is a page in Chromium, which is looked for on PATH.

@@ -8,12 +8,12 @@ import (
 	"testing"
 	"time"
 
+	"github.com/linkedin/goavro/v2"
+	"github.com/twmb/franz-go/pkg/sr/srfake"
+
 	"aggsvc/column"
 	"aggsvc/serde"
 	"aggsvc/topology"
-
-	"github.com/linkedin/goavro/v2"
-	"github.com/twmb/franz-go/pkg/sr/srfake"
 )
 
 func TestResultsBecomeCells(t *testing.T) {

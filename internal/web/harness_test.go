@@ -13,15 +13,15 @@ import (
 	"testing"
 	"time"
 
+	"github.com/twmb/franz-go/pkg/kadm"
+	"github.com/twmb/franz-go/pkg/kgo"
+
 	"aggsvc/internal/config"
 	"aggsvc/internal/engine"
 	"aggsvc/internal/engine/report"
 	"aggsvc/internal/plan"
 	"aggsvc/test/broker"
 	"aggsvc/topology"
-
-	"github.com/twmb/franz-go/pkg/kadm"
-	"github.com/twmb/franz-go/pkg/kgo"
 )
 
 const testToken = "correct horsé"

@@ -14,8 +14,8 @@ func TestSourceTasksAllocateNothingPerRecord(t *testing.T) {
 		records[i].Value = fmt.Appendf(nil, `{"k":"key%d","skipped":[1,{"a":2}],"u":"user%d","ms":%d}`, i%100, i%5000, i%900)
 	}
 	for _, sql := range []string{
-		windowed(tumbleSecond, ""),
-		windowed("HOP(TABLE a, DESCRIPTOR(ts), INTERVAL '1' SECOND, INTERVAL '60' SECOND) WHERE u LIKE 'user1%'", ""),
+		windowed(tumbleSecond),
+		windowed("HOP(TABLE a, DESCRIPTOR(ts), INTERVAL '1' SECOND, INTERVAL '60' SECOND) WHERE u LIKE 'user1%'"),
 		"SELECT k, COUNT(*) AS n, SUM(ms * 2) AS total, MAX(u) AS most FROM a GROUP BY k",
 		"SELECT k, ms + 1 AS next FROM a WHERE ms > 5",
 	} {

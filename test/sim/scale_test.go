@@ -29,18 +29,18 @@ func settle(t *testing.T, w *World) {
 	}
 }
 
-func windowed(function, rest string) string {
-	return "SELECT k, COUNT(DISTINCT u) AS n FROM " + function + " GROUP BY window_start, window_end, k" + rest
+func windowed(function string) string {
+	return "SELECT k, COUNT(DISTINCT u) AS n FROM " + function + " GROUP BY window_start, window_end, k"
 }
 
 const tumbleSecond = "TUMBLE(TABLE a, DESCRIPTOR(ts), INTERVAL '1' SECOND)"
 
 func TestNewKeysForAThousandWindowsStayBounded(t *testing.T) {
 	for _, sql := range []string{
-		windowed(tumbleSecond, ""),
-		windowed("HOP(TABLE a, DESCRIPTOR(ts), INTERVAL '1' SECOND, INTERVAL '5' SECOND)", ""),
-		windowed("CUMULATE(TABLE a, DESCRIPTOR(ts), INTERVAL '1' SECOND, INTERVAL '5' SECOND)", ""),
-		windowed("SESSION(TABLE a PARTITION BY k, DESCRIPTOR(ts), INTERVAL '2' SECOND)", ""),
+		windowed(tumbleSecond),
+		windowed("HOP(TABLE a, DESCRIPTOR(ts), INTERVAL '1' SECOND, INTERVAL '5' SECOND)"),
+		windowed("CUMULATE(TABLE a, DESCRIPTOR(ts), INTERVAL '1' SECOND, INTERVAL '5' SECOND)"),
+		windowed("SESSION(TABLE a PARTITION BY k, DESCRIPTOR(ts), INTERVAL '2' SECOND)"),
 		"SELECT k, COUNT(DISTINCT u) AS n FROM a /*+ STATE_TTL('8 s') */ GROUP BY k",
 		"SELECT l.k FROM a l LEFT JOIN a r ON l.k = r.k AND r.ts BETWEEN l.ts AND l.ts + INTERVAL '3' SECOND",
 	} {
@@ -64,7 +64,7 @@ func TestNewKeysForAThousandWindowsStayBounded(t *testing.T) {
 
 func TestOneKeyWithAMillionDistinctValuesRestores(t *testing.T) {
 	const values = 1_000_000
-	w := worldOf(t, windowed(tumbleSecond, ""), Settings{})
+	w := worldOf(t, windowed(tumbleSecond), Settings{})
 	for i := range values + values/10 {
 		w.add("a", "hot", fmt.Sprintf("%020d", i%values), 0)
 	}
@@ -103,7 +103,7 @@ func TestAHotJoinKeyStaysWithinMemory(t *testing.T) {
 }
 
 func TestMostlyDeadInputStopsTheJob(t *testing.T) {
-	w := worldOf(t, windowed(tumbleSecond, ""), Settings{})
+	w := worldOf(t, windowed(tumbleSecond), Settings{})
 	for i := range 3000 {
 		if w.add("a", "k", "u", 0); i >= 1000 {
 			w.Produce("a", 0, topology.Record{Value: fmt.Appendf(nil, `{"ms":"soon %d"}`, i)})
@@ -122,7 +122,7 @@ func TestMostlyDeadInputStopsTheJob(t *testing.T) {
 }
 
 func TestARejectedRecordKeepsItsPartsOrIsFlagged(t *testing.T) {
-	w := worldOf(t, windowed(tumbleSecond, ""), Settings{})
+	w := worldOf(t, windowed(tumbleSecond), Settings{})
 	headers := topology.AppendHeaders(nil, topology.Header{Key: "trace", Value: []byte("t1")})
 	w.Produce("a", 0, topology.Record{Key: []byte("key"), Value: []byte("bad"), Headers: headers})
 	w.Produce("a", 0, topology.Record{Key: []byte("key"), Value: make([]byte, 2<<20), Headers: headers})

@@ -57,13 +57,12 @@ func (a *app) finish(flag string) *rig.Process {
 }
 
 // finishFromNothing runs a bounded run that has to rebuild its state from Kafka.
-func (a *app) finishFromNothing(flag string) (log string) {
+func (a *app) finishFromNothing(flag string) {
 	a.Helper()
 	rig.Check(a, os.RemoveAll(a.stateDir))
-	if log = a.finish(flag).Log(); !strings.Contains(log, "read the changelog") {
+	if log := a.finish(flag).Log(); !strings.Contains(log, "read the changelog") {
 		a.Errorf("nothing was restored:\n%s", log)
 	}
-	return log
 }
 
 func (a *app) stageTopic(role string) string { return a.name + "-result-1-" + role }

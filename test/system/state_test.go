@@ -4,9 +4,7 @@ package system
 
 import (
 	"fmt"
-	"io/fs"
 	"math/rand/v2"
-	"path/filepath"
 	"strings"
 	"syscall"
 	"testing"
@@ -95,7 +93,7 @@ func TestNewKeysForAThousandWindowsStayBounded(t *testing.T) {
 	var resident, folder int64
 	for c.windows < 1000 {
 		status = c.round(process)
-		resident, folder = max(resident, c.residentBytes(process)), max(folder, c.folderBytes())
+		resident, folder = max(resident, c.residentBytes(process)), max(folder, rig.FolderBytes(c.stateDir))
 	}
 	process.Signal(syscall.SIGTERM)
 	process.AwaitExit(t, 0)
@@ -124,19 +122,6 @@ func (a *app) residentBytes(process *rig.Process) int64 {
 		a.Fatalf("Linux gives no RssAnon in %+v", status)
 	}
 	return int64(status.RssAnon)
-}
-
-func (a *app) folderBytes() (size int64) {
-	rig.Check(a, filepath.WalkDir(a.stateDir, func(_ string, entry fs.DirEntry, err error) error {
-		if err != nil {
-			return err
-		}
-		if info, err := entry.Info(); err == nil { // else it was compacted away
-			size += info.Size()
-		}
-		return nil
-	}))
-	return size
 }
 
 func TestRestoreFromACompactedChangelogThatStartsLate(t *testing.T) {

@@ -6,12 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 
 	"aggsvc/bench/internal/dataset"
 	"aggsvc/bench/internal/report"
 	"aggsvc/bench/internal/system"
 	"aggsvc/bench/internal/workload"
+	"aggsvc/test/system/rig"
 )
 
 // stateBytesPerToken is a token and its two aggregates, with no overhead counted.
@@ -68,7 +68,7 @@ func (b Bench) restore(ctx context.Context) ([]report.Figure, error) {
 	if err != nil {
 		return nil, err
 	}
-	if size := folderBytes(run.StateDir(instance)); size <= built.ChangelogBytes/4 {
+	if size := rig.FolderBytes(run.StateDir(instance)); size <= built.ChangelogBytes/4 {
 		return nil, fmt.Errorf("the run left %d bytes of state for a changelog of %d, so it did not restore", size, built.ChangelogBytes)
 	}
 	drained, drainErr := b.Aggsvc.Finish(ctx, run, instance, "--drain")
@@ -81,16 +81,4 @@ func (b Bench) restore(ctx context.Context) ([]report.Figure, error) {
 		figure("restore from nothing, start-up and exit included",
 			fmt.Sprintf("%.0f MB/s (%.0f MB of changelog in %s)", megabytes/restored.Seconds, megabytes, report.Seconds(restored.Seconds)), "100 MB/s"),
 	}, nil
-}
-
-func folderBytes(dir string) (bytes int64) {
-	entries, _ := os.ReadDir(dir)
-	for _, entry := range entries {
-		if entry.IsDir() {
-			bytes += folderBytes(filepath.Join(dir, entry.Name()))
-		} else if info, err := entry.Info(); err == nil {
-			bytes += info.Size()
-		}
-	}
-	return bytes
 }

@@ -11,13 +11,13 @@ import (
 	"strconv"
 	"time"
 
-	"aggsvc/internal/engine/report"
-	"aggsvc/topology"
-	"aggsvc/windows"
-
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
+
+	"aggsvc/internal/engine/report"
+	"aggsvc/topology"
+	"aggsvc/windows"
 )
 
 // Handler serves the job's metrics, and those of the process and the Go runtime.

@@ -10,11 +10,11 @@ import (
 	"testing"
 	"time"
 
+	"github.com/prometheus/client_golang/prometheus/testutil/promlint"
+
 	"aggsvc/internal/engine/report"
 	"aggsvc/topology"
 	"aggsvc/windows"
-
-	"github.com/prometheus/client_golang/prometheus/testutil/promlint"
 )
 
 // scrape returns the exposition of an instance that has every metric.

@@ -3,9 +3,9 @@ package metrics
 import (
 	"maps"
 
-	"aggsvc/internal/engine/report"
-
 	"github.com/prometheus/client_golang/prometheus"
+
+	"aggsvc/internal/engine/report"
 )
 
 // series sends samples that share their labels.

@@ -152,3 +152,16 @@ func StateBytes(status report.Snapshot) (total int64) {
 	}
 	return total
 }
+
+// FolderBytes returns the size of the files under a folder, which an instance may be changing.
+func FolderBytes(folder string) (total int64) {
+	entries, _ := os.ReadDir(folder)
+	for _, entry := range entries {
+		if entry.IsDir() {
+			total += FolderBytes(filepath.Join(folder, entry.Name()))
+		} else if info, err := entry.Info(); err == nil {
+			total += info.Size()
+		}
+	}
+	return total
+}
