@@ -6,8 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"syscall"
-	"time"
 
 	"aggsvc/bench/internal/report"
 	"aggsvc/bench/internal/system"
@@ -77,35 +75,5 @@ func (b Bench) shuffle(ctx context.Context) ([]report.Figure, error) {
 	return []report.Figure{
 		figure("repartition bytes with 1,000 keys, against the used columns of every record (24 bytes, not compressed)",
 			fmt.Sprintf("%.1f%% fewer (%s of %s)", 100*(1-sent.Median/all), sent.Format(report.MiB), report.MiB(all)), "95% fewer"),
-	}, nil
-}
-
-// idle watches an instance that has read a small input and has windows open.
-func (b Bench) idle(ctx context.Context) ([]report.Figure, error) {
-	const settling = 5 * time.Second
-	run, err := b.Lab.NewRun(ctx, byShop("idle", "MINUTE", cmp.Or(b.Records, 1e5)))
-	if err != nil {
-		return nil, err
-	}
-	defer run.Close()
-	instance, err := b.Aggsvc.Start(ctx, run, "only")
-	if err != nil {
-		return nil, err
-	}
-	settleErr := sleep(ctx, settling)
-	before := instance.CPU()
-	watchErr := sleep(ctx, b.Duration)
-	used := instance.CPU() - before
-	resident, _ := instance.Memory()
-	var sample system.Sample
-	if err := errors.Join(settleErr, watchErr, instance.Signal(syscall.SIGTERM), instance.Wait(), run.Inspect(ctx, &sample)); err != nil {
-		return nil, err
-	}
-	if sample.Output.Rows == 0 {
-		return nil, errors.New("the instance closed no window, so it cannot be told from one that is stuck")
-	}
-	return []report.Figure{
-		figure("CPU of an idle instance", fmt.Sprintf("%.2f%% of a core", 100*used/b.Duration.Seconds()), "under 1%"),
-		figure("its resident memory", report.MiB(float64(resident)), "under 64 MiB"),
 	}, nil
 }

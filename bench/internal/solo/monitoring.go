@@ -42,6 +42,10 @@ func (b Bench) monitoring(ctx context.Context) ([]report.Figure, error) {
 	if err := sameRows(append(slices.Concat(unwatched, watched), warmUp)); err != nil {
 		return nil, err
 	}
+	added, err := b.idleCost(ctx)
+	if err != nil {
+		return nil, err
+	}
 	mean, standardError := report.MeanRatio(ratios)
 	return []report.Figure{
 		figure("records per CPU-second with logs, scrapes and an open status page, against none of them",
@@ -49,29 +53,54 @@ func (b Bench) monitoring(ctx context.Context) ([]report.Figure, error) {
 				mean, 100*standardError, b.Runs, slices.Min(ratios), slices.Max(ratios)), "at least 0.98x"),
 		figure(fmt.Sprintf("CPU for %d records, with and without", w.Records()),
 			report.Summarize(watched, cpu).Format(report.Seconds)+" and "+report.Summarize(unwatched, cpu).Format(report.Seconds), ""),
+		figure("CPU that the same watchers add to an idle instance", fmt.Sprintf("%.2f%% of a core", 100*added), "under 2%"),
 	}, nil
 }
 
-func (b Bench) drainUnwatched(ctx context.Context, w workload.Workload) (system.Sample, error) {
-	b.Aggsvc.LogLevel = "error"
-	return b.Aggsvc.Drain(ctx, b.Lab, w)
+// idleCost returns the share of a core that watchers add to an idle instance. With no other work, it has little noise.
+func (b Bench) idleCost(ctx context.Context) (cores float64, err error) {
+	without, err := b.unwatched().idleUse(ctx, idleRecords)
+	if err != nil {
+		return 0, err
+	}
+	var with usage
+	err = b.watched(ctx, func(b Bench) (seconds float64, err error) {
+		with, err = b.idleUse(ctx, idleRecords)
+		return b.Duration.Seconds(), err
+	})
+	return with.cores - without.cores, err
 }
 
-func (b Bench) drainWatched(ctx context.Context, w workload.Workload) (system.Sample, error) {
-	addr, err := broker.FreeAddr()
-	if err != nil {
-		return system.Sample{}, err
+func (b Bench) drainUnwatched(ctx context.Context, w workload.Workload) (system.Sample, error) {
+	return b.unwatched().Aggsvc.Drain(ctx, b.Lab, w)
+}
+
+func (b Bench) drainWatched(ctx context.Context, w workload.Workload) (sample system.Sample, err error) {
+	err = b.watched(ctx, func(b Bench) (seconds float64, err error) {
+		sample, err = b.Aggsvc.Drain(ctx, b.Lab, w)
+		return sample.Seconds, err
+	})
+	return sample, err
+}
+
+func (b Bench) unwatched() Bench {
+	b.Aggsvc.LogLevel = "error"
+	return b
+}
+
+// watched sets watchers on the instance that run starts, and checks that they were answered all along.
+func (b Bench) watched(ctx context.Context, run func(Bench) (seconds float64, err error)) (err error) {
+	if b.Aggsvc.Listen, err = broker.FreeAddr(); err != nil {
+		return err
 	}
-	b.Aggsvc.Listen = addr
-	stop := startWatchers(ctx, "http://"+addr, time.Second)
-	sample, err := b.Aggsvc.Drain(ctx, b.Lab, w)
+	stop := startWatchers(ctx, "http://"+b.Aggsvc.Listen, time.Second)
+	seconds, err := run(b)
 	rounds, watchErr := stop()
 	if err := errors.Join(err, watchErr); err != nil {
-		return system.Sample{}, err
+		return err
 	}
-	if rounds < max(1, int(sample.Seconds/2)) {
-		return system.Sample{}, fmt.Errorf("a run of %s answered its watchers only %d times: is it too short, or the machine busy?",
-			report.Seconds(sample.Seconds), rounds)
+	if rounds < max(1, int(seconds/2)) {
+		return fmt.Errorf("a run of %s answered its watchers only %d times: is it too short, or the machine busy?", report.Seconds(seconds), rounds)
 	}
-	return sample, nil
+	return nil
 }
