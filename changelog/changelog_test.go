@@ -259,3 +259,16 @@ func BenchmarkRestore(b *testing.B) {
 		}
 	}
 }
+
+// Pebble stops for good at such a failure, and keeps the folder locked, so opening it again would only hide the cause.
+func TestADiskThatFillsWhileOpeningIsNamed(t *testing.T) {
+	_, err := open(errorfs.Wrap(vfs.NewMem(), errorfs.InjectorFunc(func(op errorfs.Op) error {
+		if op.Kind == errorfs.OpFileWrite && strings.Contains(op.Path, "MANIFEST") {
+			return syscall.ENOSPC
+		}
+		return nil
+	})), "db", testMemory)
+	if err == nil || errors.Is(err, ErrUntrusted) || !strings.Contains(err.Error(), "no space left") {
+		t.Errorf("got %v", err)
+	}
+}

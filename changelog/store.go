@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io/fs"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/cockroachdb/pebble/v2"
@@ -39,12 +40,17 @@ func Remove(dir string) error { return vfs.Default.RemoveAll(dir) }
 
 func open(fs vfs.FS, dir string, memory int64) (*Store, error) {
 	s := &Store{dir: dir, fs: fs, replicas: map[ID]*Replica{}, failed: make(chan struct{})}
+	var refused atomic.Bool // else Pebble is stuck, and still holds the folder's lock
 	err := s.guard(func() (err error) {
 		s.db, err = pebble.Open(dir, s.options(memory))
+		refused.Store(err != nil)
 		return err
 	})
-	if err != nil {
+	switch {
+	case refused.Load():
 		return nil, fmt.Errorf("%w: %w", ErrUntrusted, err)
+	case err != nil:
+		return nil, err
 	}
 	if err := s.loadCheckpoints(); err != nil {
 		s.Discard()

@@ -122,7 +122,7 @@ func (in *instance) openStore() error {
 		}
 	}
 	if err != nil {
-		return fmt.Errorf("cannot open the local state: %s; free the disk, or move runtime.state_dir", err.Error())
+		return fmt.Errorf("cannot open the local state: %s", err.Error()) // unwrapped, so that nothing tries again
 	}
 	in.store = store
 	// The loop may be inside Pebble when the disk fails, so it is not left to notice.
