@@ -55,7 +55,7 @@ func NewReader(config ReaderConfig) (*Reader, error) {
 		if len(config.Fields) > 0 {
 			err = checkRaw(config.Fields)
 		}
-	case config.Format != Avro && config.Format != Protobuf:
+	case !config.Format.NeedsSchema():
 		err = fmt.Errorf("unknown format %q; use json, avro, protobuf or raw", config.Format)
 	case config.AvroSchema != nil:
 		r.newDecoder, err = schema{avro: config.AvroSchema.parsed}.soleDecoders(record)

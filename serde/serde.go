@@ -26,6 +26,9 @@ const (
 	Raw      Format = "raw" // one column as text, for keys
 )
 
+// NeedsSchema says whether records cannot be read without a schema, from a file or a registry.
+func (f Format) NeedsSchema() bool { return f == Avro || f == Protobuf }
+
 // The limits on one record.
 const (
 	MaxDepth    = cell.MaxDepth    // levels of nesting

@@ -158,8 +158,7 @@ func sampleTopic(ctx context.Context, cluster config.Kafka, topic string) (*scaf
 		return nil, err
 	}
 	if !slices.Contains(names, topic) {
-		names = slices.DeleteFunc(names, func(name string) bool { return name[0] == '_' })
-		return nil, usagef("--topic: the cluster shows no topic %q; create it and write some records, or correct the name%s", topic, suggest.Hint(topic, names))
+		return nil, usagef("--topic: the cluster shows no topic %q; create it and write some records, or correct the name%s", topic, suggest.TopicHint(topic, names))
 	}
 	return scaffold.SampleTopic(ctx, client, topic)
 }

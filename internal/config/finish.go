@@ -79,8 +79,6 @@ func (w *Watermark) fillQuietAfter() {
 	}
 }
 
-func needsSchema(f serde.Format) bool { return f == serde.Avro || f == serde.Protobuf }
-
 func (d *decoder) hasRegistry() bool { return d.job.SchemaRegistry.Has("url") }
 
 func (d *decoder) finishSource(s *Source) {
@@ -92,7 +90,7 @@ func (d *decoder) finishSource(s *Source) {
 	d.onlyWith(&s.Places, "message", s.Format == serde.Protobuf, "format: protobuf")
 	d.onlyWith(&s.Places, "subject", d.hasRegistry() && s.SchemaFile == "", "a schema_registry and no schema_file")
 	d.checkSchema(s, "format", s.Format, "schema_file")
-	if len(s.Columns) == 0 && !needsSchema(s.Format) && !d.hasRegistry() {
+	if len(s.Columns) == 0 && !s.Format.NeedsSchema() && !d.hasRegistry() {
 		d.fail(s.Place, "the source %s has no columns; list them under columns, as in \"- amount DECIMAL(10, 2)\", "+
 			"or let `aggsvc init` find them", quote(s.Name))
 	}
@@ -101,8 +99,8 @@ func (d *decoder) finishSource(s *Source) {
 }
 
 func (d *decoder) checkSchema(s *Source, formatKey string, format serde.Format, fileKey string) {
-	d.onlyWith(&s.Places, fileKey, needsSchema(format), formatKey+": avro or protobuf")
-	if needsSchema(format) && !s.Has(fileKey) && !d.hasRegistry() {
+	d.onlyWith(&s.Places, fileKey, format.NeedsSchema(), formatKey+": avro or protobuf")
+	if format.NeedsSchema() && !s.Has(fileKey) && !d.hasRegistry() {
 		d.fail(s.At(formatKey), "%s %s needs a schema; give the source a %s, or the job a schema_registry", formatKey, format, fileKey)
 	}
 }

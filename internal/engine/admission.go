@@ -123,8 +123,9 @@ func (a *admission) createTopics(ctx context.Context) error {
 // mayUndoADeploy reports whether the instance brings an earlier job while others run the newest. Unless its
 // state folder shows that it was given that job in place of another, it may have crashed during a rolling deploy.
 func (a *admission) mayUndoADeploy(ctx context.Context) (bool, error) {
-	earlier := a.lastJob == a.digest() || a.lastJob == "" && slices.Contains(a.state.Replaced, a.digest())
-	if !earlier || a.state.Job == a.digest() || a.state.Job == "" {
+	own := a.digest()
+	earlier := a.lastJob == own || a.lastJob == "" && slices.Contains(a.state.Replaced, own)
+	if !earlier || a.state.Job == own || a.state.Job == "" {
 		return false, nil
 	}
 	group, err := a.client.DescribeGroup(ctx, a.job.Application)

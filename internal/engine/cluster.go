@@ -75,9 +75,8 @@ func (c *cluster) checkSources(ctx context.Context, existing map[string]kafka.To
 		if err != nil {
 			return err
 		}
-		hint := suggest.Hint(source.Topic, slices.DeleteFunc(names, func(name string) bool { return name[0] == '_' }))
 		faults = append(faults, c.sourceConfig(source).At("topic").Errorf("source %q reads topic %q, which does not exist; "+
-			"create it, or correct the name%s", source.Name, source.Topic, hint))
+			"create it, or correct the name%s", source.Name, source.Topic, suggest.TopicHint(source.Topic, names)))
 	}
 	return errors.Join(faults...)
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"maps"
 	"math/rand/v2"
 	"strings"
 	"sync"
@@ -185,23 +184,10 @@ func (f *fixture) read(topic string) (records []*kgo.Record) {
 	f.Helper()
 	ctx, cancel := context.WithTimeout(f.Context(), patience)
 	defer cancel()
-	ends := must(f.admin.ListEndOffsets(ctx, topic))[topic]
-	maps.DeleteFunc(ends, func(_ int32, end kadm.ListedOffset) bool { return end.Offset <= 0 })
-	consumer := must(kgo.NewClient(kgo.SeedBrokers(f.brokers...), kgo.ConsumeTopics(topic), kgo.KeepControlRecords(),
-		kgo.FetchIsolationLevel(kgo.ReadCommitted()), kgo.FetchMaxWait(50*time.Millisecond)))
-	defer consumer.Close()
-	for len(ends) > 0 {
-		fetches := consumer.PollFetches(ctx)
-		f.check(fetches.Err())
-		fetches.EachRecord(func(r *kgo.Record) {
-			if !r.Attrs.IsControl() {
-				records = append(records, r)
-			}
-			if r.Offset+1 >= ends[r.Partition].Offset {
-				delete(ends, r.Partition)
-			}
-		})
-	}
+	f.check(broker.ReadCommitted(ctx, f.brokers, topic, func(r *kgo.Record) error {
+		records = append(records, r)
+		return nil
+	}))
 	return records
 }
 

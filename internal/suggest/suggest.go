@@ -6,6 +6,7 @@ package suggest
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/agnivade/levenshtein"
@@ -30,4 +31,9 @@ func Hint(name string, candidates []string) string {
 		return fmt.Sprintf("; did you mean %q?", nearest)
 	}
 	return ""
+}
+
+// TopicHint is Hint among a cluster's topics, without those that Kafka and its tools keep for themselves.
+func TopicHint(topic string, topics []string) string {
+	return Hint(topic, slices.DeleteFunc(slices.Clone(topics), func(name string) bool { return name[0] == '_' }))
 }

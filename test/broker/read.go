@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kgo"
@@ -13,7 +14,7 @@ import (
 // It waits for open transactions. It uses franz-go's consumer, and none of aggsvc's.
 func ReadCommitted(ctx context.Context, seeds []string, topic string, visit func(*kgo.Record) error) error {
 	client, err := kgo.NewClient(kgo.SeedBrokers(seeds...), kgo.ConsumeTopics(topic), kgo.FetchIsolationLevel(kgo.ReadCommitted()),
-		kgo.KeepControlRecords()) // a partition may end in a marker
+		kgo.FetchMaxWait(50*time.Millisecond), kgo.KeepControlRecords()) // a partition may end in a marker
 	if err != nil {
 		return err
 	}

@@ -16,6 +16,7 @@ import (
 	"aggsvc/bench/internal/report"
 	"aggsvc/bench/internal/system"
 	"aggsvc/bench/internal/workload"
+	"aggsvc/internal/wait"
 )
 
 // Bench is what a mode works with.
@@ -61,12 +62,8 @@ func byShop(name, unit string, records int) workload.Workload {
 }
 
 func sleep(ctx context.Context, d time.Duration) error {
-	select {
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	case <-time.After(d):
-		return nil
-	}
+	wait.Sleep(ctx, d)
+	return context.Cause(ctx)
 }
 
 func seconds(s system.Sample) float64 { return s.Seconds }

@@ -116,7 +116,7 @@ func aclsOf(cfg *config.Job, job *topology.Job, topics []Topic) []ACL {
 func subjectsOf(cfg *config.Job, job *topology.Job) []Subject {
 	var subjects []Subject
 	framed := func(format serde.Format, schemaFile string) bool {
-		return (format == serde.Avro || format == serde.Protobuf) && schemaFile == ""
+		return format.NeedsSchema() && schemaFile == ""
 	}
 	for _, source := range cfg.Sources {
 		if !slices.ContainsFunc(job.Sources, func(s *topology.Source) bool { return s.Name == source.Name }) {
